@@ -1,0 +1,21 @@
+# Defines the target twinbed::systemc.
+pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc>=2.3.4)
+add_library(twinbed::systemc INTERFACE IMPORTED)
+target_link_libraries(twinbed::systemc INTERFACE PkgConfig::SYSTEMC)
+
+# SystemC links only with code that names the C++ standard with which the library was built. Try each in turn.
+include(CheckCXXSourceCompiles)
+include(CMakePushCheckState)
+foreach(standard 201703L 202002L 201402L 201103L)
+  cmake_push_check_state(RESET)
+  set(CMAKE_REQUIRED_QUIET ON)
+  set(CMAKE_REQUIRED_DEFINITIONS -DSC_CPLUSPLUS=${standard})
+  set(CMAKE_REQUIRED_LIBRARIES PkgConfig::SYSTEMC)
+  check_cxx_source_compiles("#include <systemc>\nint sc_main(int, char**) { return 0; }" SYSTEMC_IS_${standard})
+  cmake_pop_check_state()
+  if(SYSTEMC_IS_${standard})
+    target_compile_definitions(twinbed::systemc INTERFACE SC_CPLUSPLUS=${standard})
+    return()
+  endif()
+endforeach()
+message(FATAL_ERROR "SystemC ${SYSTEMC_VERSION} was found, but no program links with it. See CMakeFiles/CMakeError.log.")

@@ -1,0 +1,23 @@
+twinbed_layer(core
+  SOURCES
+    agenda.cpp
+    clock.cpp
+    counter.cpp
+    error.cpp
+    frame_port.cpp
+    ledger.cpp
+    model.cpp
+    packet.cpp
+    param.cpp
+    port.cpp
+    quantity.cpp
+    random.cpp
+    registers.cpp
+    settings.cpp
+    simulation.cpp
+    socket.cpp
+    sparse_memory.cpp
+    stream.cpp
+    text.cpp
+  LIBRARIES twinbed::systemc fmt::fmt
+)

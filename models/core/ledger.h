@@ -1,0 +1,98 @@
+#pragma once
+
+#include "models/core/counter.h"
+#include "models/core/packet.h"
+
+// Every packet starts at a Source and ends at a Sink or a Drop. The run checks that the three add up.
+
+namespace twinbed {
+
+/// How long applications' packets have spent in one block, on their way to one of its exits.
+class Hop : public Declaration {
+public:
+    Hop(Scope* scope, std::string name) : Declaration(scope, std::move(name), "") {}
+
+    void pass(PacketData& packet, Time leaves) {
+        if (packet.payload) {
+            if (packets_++ == 0) first_time_ = leaves;
+            waiting_ += static_cast<std::uint64_t>((packet.taken - packet.arrived).ps);
+            total_ += static_cast<std::uint64_t>((leaves - packet.arrived).ps);
+        }
+        packet.arrived = leaves;
+    }
+
+    std::int64_t packets() const { return packets_; }
+    Time first_time() const { return first_time_; }
+    double mean_seconds() const { return mean(total_); }
+    double mean_waiting_seconds() const { return mean(waiting_); }
+
+private:
+    double mean(__uint128_t sum) const { return static_cast<double>(sum) / static_cast<double>(packets_) / 1e12; }
+
+    std::int64_t packets_ = 0;
+    Time first_time_;
+    __uint128_t waiting_ = 0;  // 64 bits of picoseconds would not hold a billion queued packets
+    __uint128_t total_ = 0;
+};
+
+class Source : public Counter {
+public:
+    enum class Kind { control, payload };
+
+    Source(Scope* scope, std::string name, std::string doc, Kind kind = Kind::control)
+        : Counter(scope, std::move(name), std::move(doc)), payload_(kind == Kind::payload) {}
+
+    /// The bytes are the caller's to fill.
+    Packet make(Time now, std::int64_t size) {
+        ++*this;
+        Packet packet(size, true);
+        packet->payload = payload_;
+        packet->arrived = packet->taken = now;
+        return packet;
+    }
+
+    Packet copy(const PacketData& original) {
+        Packet packet = make({}, original.size());
+        static_cast<Sideband&>(*packet) = original;
+        __builtin_memcpy(packet->data(), original.data(), original.size());
+        return packet;
+    }
+
+private:
+    bool payload_;
+};
+
+class Sink : public Counter {
+public:
+    Sink(Scope* scope, const std::string& name, std::string doc)
+        : Counter(scope, name, std::move(doc)), hop_(scope, name) {}
+
+    void deliver(Packet packet) {
+        if (!packet->last()) return;
+        ++*this;
+        hop_.pass(*packet, packet->taken);
+    }
+
+private:
+    Hop hop_;
+};
+
+/// A reason for which a model loses packets: a counter named `drop_<code>`, and a finding.
+class Drop : public Counter {
+public:
+    Drop(Scope* scope, const std::string& code, const std::string& doc);
+
+    template <class Explain>
+    void operator()(Time now, Packet packet, Explain&& explain) {
+        if (!packet->last()) return;
+        ++*this;
+        finding_.raise(now, explain);
+    }
+
+    Finding& finding() { return finding_; }
+
+private:
+    Finding finding_;
+};
+
+}  // namespace twinbed

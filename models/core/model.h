@@ -1,0 +1,26 @@
+#pragma once
+
+#include <sysc/kernel/sc_module.h>
+
+#include "models/core/block.h"
+#include "models/core/counter.h"
+#include "models/core/param.h"
+#include "models/core/registry.h"
+
+namespace twinbed {
+
+/// A component of a platform. It is a SystemC module, and a block too, so a small model needs no other.
+class Model : public sc_core::sc_module, public Block {
+public:
+    explicit Model(const sc_core::sc_module_name& name);
+
+    /// Called once, after the run. A model raises the findings here that no single event shows.
+    virtual void finish(Time /*now*/) {}
+
+    /// What the model is still waiting for, to complete "<its path> ..." in the report of a stall. Empty if nothing.
+    virtual std::string waiting_for() const { return {}; }
+};
+
+using Models = Registry<Model, const sc_core::sc_module_name&>;
+
+}  // namespace twinbed

@@ -1,0 +1,35 @@
+#include "models/core/packet.h"
+
+#include <algorithm>
+
+namespace twinbed {
+
+void PacketData::make_room(std::int64_t before, std::int64_t size) {
+    std::vector<std::uint8_t> larger(headroom + before + size);
+    std::uint8_t* begin = larger.data() + headroom + before;
+    std::copy_n(begin_, size_, begin);
+    storage_ = std::move(larger);
+    begin_ = begin;
+}
+
+void PacketData::resize(std::int64_t size) {
+    if (size > storage_.data() + storage_.size() - begin_) make_room(0, size);
+    if (size > size_) std::fill(begin_ + size_, begin_ + size, 0);
+    size_ = size;
+}
+
+void Packet::grow(std::int64_t size) { data_->storage_.resize(PacketData::headroom + size); }
+
+Packet Joiner::join(Packet packet) {
+    if (pieces_.empty()) dest_ = packet->dest;
+    if (!packet->last()) {
+        pieces_.insert(pieces_.end(), packet->data(), packet->data() + packet->size());
+        return {};
+    }
+    std::ranges::copy(pieces_, packet->prepend(size()));
+    packet->dest = dest_;
+    pieces_.clear();
+    return packet;
+}
+
+}  // namespace twinbed

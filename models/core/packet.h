@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "models/core/time.h"
+
+namespace twinbed {
+
+/// The width of a stream's data bus.
+inline constexpr std::int64_t beat_bytes = 64;
+
+constexpr std::int64_t beats_of(std::int64_t bytes) { return (bytes + beat_bytes - 1) / beat_bytes; }
+
+/// What travels beside a packet's bytes.
+struct Sideband {
+    std::uint16_t dest = 0;  ///< TDEST
+    bool bad_fcs = false;    ///< the frame was damaged on a wire; the FCS itself is not stored
+    bool payload = false;    ///< it carries an application's data, and so counts in the latency and load reports
+    __uint128_t user = 0;    ///< TUSER
+    Cycle span = 0;          ///< on a stream: cycles from the first beat to the last, both included
+    Time wire_time;          ///< on a wire: from the first bit to the last
+    Time arrived;            ///< at the port that holds it now
+    Time taken;              ///< from that port
+
+    /// For the latency report: this much of the time in the present block was spent queueing.
+    void count_as_waiting(Time time) { taken += time; }
+};
+
+/// The bytes of a packet, with room to add headers without copying them.
+class PacketData : public Sideband {
+public:
+    std::uint8_t* data() { return begin_; }
+    const std::uint8_t* data() const { return begin_; }
+    std::int64_t size() const { return size_; }
+    std::span<std::uint8_t> bytes() { return {begin_, static_cast<std::size_t>(size_)}; }
+    std::span<const std::uint8_t> bytes() const { return {begin_, static_cast<std::size_t>(size_)}; }
+    std::int64_t beats() const { return size_ == 0 ? 1 : beats_of(size_); }
+
+    /// TLAST. Without it this is only a piece, which the next transfer continues.
+    bool last() const { return last_; }
+
+    /// Adds bytes at the front, for the caller to fill.
+    std::uint8_t* prepend(std::int64_t count) {
+        if (count > begin_ - storage_.data()) [[unlikely]]
+            make_room(count, size_);
+        size_ += count;
+        return begin_ -= count;
+    }
+
+    void strip(std::int64_t count) {
+        count = count < size_ ? count : size_;
+        begin_ += count;
+        size_ -= count;
+    }
+
+    /// Cuts the end off, or pads it with zeros.
+    void resize(std::int64_t size);
+
+private:
+    friend class Packet;
+    static constexpr std::int64_t headroom = 64;
+
+    void make_room(std::int64_t before, std::int64_t size);
+
+    std::uint8_t* begin_ = nullptr;
+    std::int64_t size_ = 0;
+    bool last_ = true;
+    PacketData* next_free_ = nullptr;
+    std::vector<std::uint8_t> storage_;
+};
+
+/// The owning handle of a pooled packet: an Ethernet frame without its FCS, or a transfer on a stream.
+/// Packets are made by a Source and end in a Sink or a Drop, so that a run can account for each one.
+class Packet {
+public:
+    Packet() = default;
+    Packet(Packet&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
+    Packet& operator=(Packet&& other) noexcept {
+        std::swap(data_, other.data_);
+        return *this;
+    }
+    Packet(const Packet&) = delete;
+    Packet& operator=(const Packet&) = delete;
+    ~Packet() {
+        if (data_) release();
+    }
+
+    /// A transfer without TLAST. It is accounted for as part of the packet that ends it.
+    static Packet piece(std::int64_t size) { return {size, false}; }
+
+    /// How many packets exist, pieces aside.
+    static std::int64_t in_flight() { return in_flight_; }
+
+    explicit operator bool() const { return data_ != nullptr; }
+    PacketData* operator->() const { return data_; }
+    PacketData& operator*() const { return *data_; }
+
+private:
+    friend class Source;
+
+    Packet(std::int64_t size, bool last) : data_(free_ ? std::exchange(free_, free_->next_free_) : new PacketData) {
+        static_cast<Sideband&>(*data_) = {};
+        if (std::ssize(data_->storage_) < PacketData::headroom + size) [[unlikely]]
+            grow(size);
+        data_->begin_ = data_->storage_.data() + PacketData::headroom;
+        data_->size_ = size;
+        data_->last_ = last;
+        in_flight_ += last ? 1 : 0;
+    }
+
+    void grow(std::int64_t size);
+
+    void release() {
+        in_flight_ -= data_->last_ ? 1 : 0;
+        data_->next_free_ = std::exchange(free_, data_);
+    }
+
+    static inline PacketData* free_ = nullptr;
+    static inline std::int64_t in_flight_ = 0;
+    PacketData* data_ = nullptr;
+};
+
+/// Gathers the pieces of a packet, for a block that needs the whole of it.
+class Joiner {
+public:
+    /// Returns the whole packet once its last piece has come, and an empty handle before that.
+    Packet add(Packet packet) {
+        if (packet->last() && pieces_.empty()) [[likely]]
+            return packet;
+        return join(std::move(packet));
+    }
+
+    std::int64_t size() const { return std::ssize(pieces_); }
+    std::span<const std::uint8_t> pieces() const { return pieces_; }
+
+private:
+    Packet join(Packet packet);
+
+    std::vector<std::uint8_t> pieces_;
+    std::uint16_t dest_ = 0;
+};
+
+}  // namespace twinbed

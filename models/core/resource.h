@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+
+#include "models/core/clock.h"
+#include "models/core/probe.h"
+
+namespace twinbed {
+
+/// Something that does one job at a time. The busiest one is the run's bottleneck.
+class Resource : public Declaration {
+public:
+    Resource(Scope* scope, const std::string& name, std::string doc)
+        : Declaration(scope, name, std::move(doc)), busy_probe_(scope, name + ".busy", 1, "In use") {}
+
+    /// Jobs come in time order. Only those done for an application count, so that set-up traffic hides nothing.
+    void use(Time from, Time to, bool for_application) {
+        if (Probe::any_recorded()) [[unlikely]]
+            busy_probe_.pulse(from, to);
+        if (!for_application) return;
+        first_use_ = std::min(first_use_, from);
+        last_use_ = to;
+        busy_ += to - from;
+    }
+
+    Time busy() const { return busy_; }
+    Time first_use() const { return first_use_; }
+    Time last_use() const { return last_use_; }
+
+private:
+    Time busy_;
+    Time first_use_ = Time::never();
+    Time last_use_;
+    Probe busy_probe_;
+};
+
+/// Hands out the time of something that moves bytes at a fixed rate, first come, first served.
+class Serializer {
+public:
+    struct Slot {
+        Time start;
+        Time end;
+    };
+
+    Serializer() = default;
+    explicit Serializer(ByteRate rate) : byte_time_(Period::per(rate.value)) {}
+    explicit Serializer(BitRate rate) : Serializer(ByteRate{rate.value / 8}) {}
+
+    Slot reserve(Time ready, std::int64_t bytes) {
+        const Time start = free_at_ = std::max(free_at_, ready);
+        byte_time_.advance(free_at_, remainder_, bytes);
+        return {start, free_at_};
+    }
+
+    Time time_for(std::int64_t bytes) const { return byte_time_.times(bytes); }
+    Time free_at() const { return free_at_; }
+
+private:
+    Period byte_time_;
+    Time free_at_;
+    std::uint64_t remainder_ = 0;
+};
+
+}  // namespace twinbed

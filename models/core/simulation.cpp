@@ -1,0 +1,90 @@
+#include "models/core/simulation.h"
+
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include <systemc>
+
+#include "models/core/agenda.h"
+#include "models/core/kernel_time.h"
+
+namespace twinbed {
+
+/// The one SC_METHOD through which the kernel runs the agenda.
+class Simulation::Driver : public sc_core::sc_module {
+public:
+    explicit Driver(const sc_core::sc_module_name& name) : sc_module(name) {
+        sc_core::sc_spawn_options options;
+        options.spawn_method();
+        options.set_sensitivity(&resume);
+        sc_core::sc_spawn([this] { drain(); }, "drain", &options);
+        agenda.work_added = [this](Time time) {
+            if (sc_core::sc_is_running()) resume.notify(to_kernel(time - simulation().now()));
+        };
+    }
+
+    sc_core::sc_event resume;
+    Time limit;
+    bool paused = false;
+    bool frozen = false;
+
+private:
+    void end_of_elaboration() override { agenda.elaborate(simulation().exact); }
+
+    void drain() {
+        if (paused || frozen) return;
+        const Time now = simulation().now();
+        resume.cancel();  // our own activation must not count as the kernel's next activity
+        // With nothing pending the kernel answers with its largest time, which is beyond Time.
+        const auto pending = std::min<std::uint64_t>(sc_core::sc_time_to_pending_activity().value(), (limit - now).ps);
+        const Time next = agenda.drain(now, now + Time{static_cast<std::int64_t>(pending)});
+        // At equal times this yields a delta cycle, so that the hosts go first.
+        if (next != Time::never() && now < limit) resume.notify(to_kernel(next - now));
+    }
+};
+
+Simulation& simulation() {
+    static Simulation instance;
+    return instance;
+}
+
+Simulation::Driver& Simulation::driver() {
+    // Never deleted: the kernel refers to it until the process ends.
+    if (!driver_) driver_ = new Driver("twinbed:agenda");
+    return *driver_;
+}
+
+Simulation::End Simulation::run(Time limit) {
+    Driver& state = driver();
+    state.limit = limit;
+    state.paused = false;
+    if (sc_core::sc_start_of_simulation_invoked()) state.resume.notify(sc_core::SC_ZERO_TIME);
+    if (!state.frozen) sc_core::sc_start(to_kernel(limit - now()), sc_core::SC_EXIT_ON_STARVATION);
+    if (!state.frozen && !state.paused && (sc_core::sc_pending_activity() || agenda.next_time() != Time::never())) {
+        // The kernel also calls it starvation when all that is pending lies beyond the limit.
+        if (now() < limit) sc_core::sc_start(to_kernel(limit - now()));
+        return End::time_limit;
+    }
+    while (state.frozen && sc_core::sc_pending_activity_at_current_time()) sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    return state.paused ? End::paused : End::starved;
+}
+
+void Simulation::pause() {
+    driver().paused = true;
+    sc_core::sc_pause();
+}
+
+void Simulation::freeze() { driver().frozen = true; }
+bool Simulation::frozen() const { return driver_ && driver_->frozen; }
+Time Simulation::now() const { return from_kernel(sc_core::sc_time_stamp()); }
+
+Wake::Wake(Time latency) : latency_(latency), event_(std::make_unique<sc_core::sc_event>()) {
+    agenda.declare_wake_latency(latency);
+}
+
+Wake::~Wake() = default;
+
+void Wake::raise(Time now) {
+    agenda.lower_horizon(now + latency_);
+    event_->notify(to_kernel(now + latency_ - simulation().now()));
+}
+
+}  // namespace twinbed
