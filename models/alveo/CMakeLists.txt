@@ -1,0 +1,20 @@
+twinbed_layer(alveo
+  SOURCES
+    card.cpp
+    cmac/cmac.cpp
+    cmac/paths.cpp
+    cmac/statistics.cpp
+    collector.cpp
+    data_movers.cpp
+    hbm.cpp
+    kernel.cpp
+    network_layer/arp.cpp
+    network_layer/frames.cpp
+    network_layer/icmp.cpp
+    network_layer/network_layer.cpp
+    network_layer/tables.cpp
+    network_layer/udp.cpp
+    stream_switch.cpp
+    traffic_generator.cpp
+  USES core ethernet
+)

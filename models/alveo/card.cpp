@@ -1,0 +1,46 @@
+#include "models/alveo/card.h"
+
+#include <fmt/core.h>
+
+namespace twinbed::alveo {
+namespace {
+
+// Vitis places kernels on the control bus like this.
+constexpr std::uint64_t first_window = 0x180'0000;
+constexpr std::uint64_t window_spacing = 0x1'0000;
+
+const Models::Add<Card> card_model{"alveo", "An Alveo card: kernel clock, control bus and HBM, around a design"};
+
+}  // namespace
+
+void Card::map(RegisterBank& bank) {
+    const std::size_t number = windows_.size();
+    Window& window =
+        windows_.emplace_back(first_window + number * window_spacing, bank, fmt::format("window{}", number));
+    window.bus.bind(bank.socket());
+}
+
+void Card::serve_control(Transfer& transfer) {
+    const bool read = transfer.command == Transfer::Command::read;
+    const std::uint64_t number = (transfer.address - first_window) / window_spacing;
+    if (number < windows_.size()) {
+        Transfer inside = transfer;
+        inside.address -= windows_[number].base;
+        windows_[number].bus.transport(inside);
+        transfer.ok = inside.ok;
+    } else if (!transfer.debug) {
+        if (read) std::ranges::fill(transfer.data, 0);
+        unmapped_.raise(transfer.time, [&] {
+            return fmt::format("No kernel is at address {:#x}. Add the register's offset to its kernel's base address.",
+                               transfer.address);
+        });
+    }
+    transfer.time += read ? *read_time_ : *write_time_;
+}
+
+void Card::serve_dma(Transfer& transfer) {
+    hbm_.access(transfer);
+    if (!transfer.debug) transfer.time = dma_slots_.reserve(transfer.time, std::ssize(transfer.data)).end + *read_time_;
+}
+
+}  // namespace twinbed::alveo

@@ -1,0 +1,41 @@
+#include "models/ethernet/headers.h"
+
+#include <charconv>
+
+#include <fmt/core.h>
+
+namespace twinbed::ethernet {
+namespace {
+
+std::optional<std::uint64_t> parse_octets(std::string_view text, int count, char separator, int base) {
+    const char* at = text.data();
+    const char* end = text.data() + text.size();
+    std::uint64_t value = 0;
+    for (int index = 0; index < count; ++index) {
+        if (index > 0 && (at == end || *at++ != separator)) return std::nullopt;
+        std::uint8_t octet = 0;
+        const auto result = std::from_chars(at, end, octet, base);
+        if (result.ec != std::errc{}) return std::nullopt;
+        at = result.ptr;
+        value = value << 8 | octet;
+    }
+    if (at != end) return std::nullopt;
+    return value;
+}
+
+}  // namespace
+
+std::uint16_t internet_checksum(std::span<const std::uint8_t> bytes) {
+    std::uint64_t sum = 0;
+    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) sum += load_big<2>(&bytes[at]);
+    return ~fold_checksum(sum);
+}
+
+std::string format_ip(IpAddress address) {
+    return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 0xFF, address >> 8 & 0xFF, address & 0xFF);
+}
+
+std::optional<IpAddress> parse_ip(std::string_view text) { return parse_octets(text, 4, '.', 10); }
+std::optional<MacAddress> parse_mac(std::string_view text) { return parse_octets(text, 6, ':', 16); }
+
+}  // namespace twinbed::ethernet

@@ -1,0 +1,156 @@
+#include <deque>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+#include "models/core/fifo.h"
+#include "models/core/model.h"
+#include "models/core/resource.h"
+#include "models/ethernet/headers.h"
+#include "models/ethernet/jack.h"
+
+namespace twinbed::ethernet {
+namespace {
+
+/// An output-queued learning switch that drops at the tail.
+/// Not modelled: VLANs, spanning tree, PAUSE, priorities, a buffer that ports share, a limit on the address table.
+class Switch final : public Model {
+public:
+    explicit Switch(const sc_core::sc_module_name& name) : Model(name) {
+        for (int number = 0; number < *port_count; ++number) ports.emplace_back(this, fmt::format("port{}", number));
+    }
+
+private:
+    struct SwitchPort : Block {
+        SwitchPort(Switch* owner, const std::string& name)
+            : Block(owner),
+              device(*owner),
+              rx(this, name + ".rx", "", &SwitchPort::receive),
+              tx(this, name + ".tx", ""),
+              jack(this, name, "An Ethernet port", rx, tx, Fec::as_the_other_end, [this] { line_changed(); }),
+              buffer(this, name + ".buffer", "", picosecond_clock, {*owner->buffer_size}, "bytes"),
+              received(this, name + ".rx_frames", "Frames received"),
+              sent(this, name + ".tx_frames", "Frames given a slot on the wire") {
+            shares_state();
+            rx.delay_by(*owner->latency, owner->stores);
+        }
+
+        void receive(Time now, Packet frame) {
+            ++received;
+            device.forward(now, *this, std::move(frame));
+        }
+
+        void line_changed() {
+            if (wire.free_at() == Time{}) wire = Serializer(jack.line().rate);
+            if (!jack.line().up)
+                std::erase_if(device.stations, [this](const auto& entry) { return entry.second.port == this; });
+        }
+
+        Switch& device;
+        FrameIn rx;
+        FrameOut tx;
+        Jack jack;
+        Serializer wire;
+        Fifo buffer;
+        Counter received;
+        Counter sent;
+    };
+
+    struct Station {
+        SwitchPort* port;
+        Time seen;
+    };
+
+    static constexpr const char* cut_through = "cut-through";
+
+    Param<int> port_count{this, "ports", 4, "Number of ports, named port0 and up", between(2, 256)};
+    Param<std::string> mode{this,
+                            "mode",
+                            cut_through,
+                            "Whether a frame may leave before all of it has come",
+                            one_of({cut_through, "store-and-forward"}),
+                            Origin::assumed};
+    Param<Time> latency{this,
+                        "latency",
+                        840_ns,
+                        "From a frame's first bit in, or its last when storing, to its first bit out",
+                        between(0_ns, 1_s),
+                        Origin::fitted};
+    Param<Bytes> buffer_size{this, "buffer", 1_MiB, "Queue of each output", between(64_B, 1_GiB), Origin::assumed};
+    Param<Time> ageing{
+        this, "ageing", 300_s, "How long a silent address is remembered", between(0_s, 86'400_s), Origin::datasheet};
+
+    Source copies{this, "flood_copies", "Further copies of flooded frames"};
+    Counter flooded{this, "flooded", "Frames sent to every other port"};
+    Sink filtered{this, "filtered", "Frames with no other port to go to"};
+    Drop overflow{this, "switch-overflow", "Frames that did not fit in an output's queue"};
+    Drop invalid{this, "bad-frame", "Runts, and when storing, frames with a bad FCS"};
+
+    bool stores = *mode != cut_through;
+    std::deque<SwitchPort> ports;
+    std::unordered_map<MacAddress, Station> stations;
+
+    void forward(Time now, SwitchPort& from, Packet frame) {
+        if (frame->size() < frame::least_size || (stores && frame->bad_fcs)) [[unlikely]] {
+            const char* cause = frame->bad_fcs ? "had a bad FCS. Look for bit errors on its link"
+                                               : "was shorter than 64 bytes. Have the sender pad its frames";
+            return invalid(now, std::move(frame),
+                           [&] { return fmt::format("A frame from {} {}.", from.jack.name(), cause); });
+        }
+        learn(now, from, *frame);
+        SwitchPort* to = look_up(now, load_big<6>(frame->data() + frame::destination));
+        if (!to) return flood(now, from, std::move(frame));
+        if (to == &from) return filtered.deliver(std::move(frame));
+        transmit(now, *to, std::move(frame));
+    }
+
+    void learn(Time now, SwitchPort& from, const PacketData& frame) {
+        const MacAddress source = load_big<6>(frame.data() + frame::source);
+        if (!is_group(source) && !frame.bad_fcs && from.jack.line().up) stations[source] = {&from, now};
+    }
+
+    SwitchPort* look_up(Time now, MacAddress address) const {
+        const auto known = stations.find(address);
+        return known == stations.end() || now - known->second.seen > *ageing ? nullptr : known->second.port;
+    }
+
+    void flood(Time now, const SwitchPort& from, Packet frame) {
+        ++flooded;
+        SwitchPort* previous = nullptr;
+        for (SwitchPort& port : ports) {
+            if (&port == &from || !port.jack.line().up) continue;
+            if (previous) transmit(now, *previous, copies.copy(*frame));
+            previous = &port;
+        }
+        if (!previous) return filtered.deliver(std::move(frame));
+        transmit(now, *previous, std::move(frame));
+    }
+
+    void transmit(Time now, SwitchPort& port, Packet frame) {
+        const std::int64_t stored = frame->size() + frame::fcs_size;
+        if (port.buffer.room(now.ps) < stored) [[unlikely]] {
+            return overflow(now, std::move(frame), [&] {
+                return fmt::format(
+                    "The queue of {} was full: more came for it than its link can carry. Send less, "
+                    "or for short bursts raise {}.",
+                    port.jack.name(), buffer_size.path());
+            });
+        }
+        const std::int64_t size = frame::size_on_wire(frame->size());
+        const Time wire_time = port.wire.time_for(size);
+        // Cutting through to a faster link must not run out of bits.
+        const Time ready = stores ? now : now + std::max(frame->wire_time - wire_time, Time{});
+        const Time start = port.wire.reserve(ready, size + frame::gap_size).start;
+        port.buffer.enter(now.ps, stored);
+        port.buffer.leave((start + wire_time).ps);
+        ++port.sent;
+        frame->wire_time = wire_time;
+        frame->count_as_waiting(start - ready);
+        port.tx.send(start, std::move(frame));
+    }
+};
+
+const Models::Add<Switch> switch_model{"ethernet.switch", "A learning switch with finite output queues"};
+
+}  // namespace
+}  // namespace twinbed::ethernet
