@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(twinbed VERSION 0.1.0 LANGUAGES CXX)
+
+option(TWINBED_WERROR "Treat warnings as errors" OFF)
+option(TWINBED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Fused multiply-adds would make results depend on the processor.
+add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${TWINBED_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
+  add_compile_options(-Wno-restrict)  # GCC bug 105329: it warns about any "literal" + std::string
+endif()
+if(TWINBED_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -O1 -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(YAML_CPP REQUIRED IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
+include(cmake/SystemC.cmake)
+include(cmake/Layers.cmake)
+
+add_subdirectory(models/core)
+add_subdirectory(models/ethernet)
+add_subdirectory(models/alveo)
+add_subdirectory(platforms)
+add_subdirectory(tb)
+add_subdirectory(tools/cli)
+
+include(CTest)
+if(BUILD_TESTING)
+#  add_subdirectory(tests)
+endif()

@@ -1,0 +1,126 @@
+#include "platforms/resolve.h"
+
+#include <map>
+#include <span>
+
+#include <fmt/core.h>
+
+#include "models/core/quantity.h"
+#include "models/core/text.h"
+#include "platforms/library.h"
+
+namespace twinbed {
+namespace {
+
+constexpr std::size_t most_parts = 50'000;  // components, connections and turns of a repeat
+constexpr int deepest_design = 8;
+
+/// The values of one loop variable: a list, a range such as 0..3, or a single value.
+std::vector<Node> loop_values(const Node& values) {
+    if (values.kind() != Node::Kind::text) return values.list();
+    const std::size_t dots = values.text().find("..");
+    if (dots == std::string::npos) return {values};
+    const auto bound = [&](const std::string& text) {
+        return located_at(values.where, [&] { return parse_unsigned(text); });
+    };
+    const std::uint64_t first = bound(values.text().substr(0, dots));
+    const std::uint64_t last = bound(values.text().substr(dots + 2));
+    if (last < first || last - first >= most_parts) {
+        values.refuse(fmt::format("a range goes upwards, and has at most {} values", group_digits(most_parts)));
+    }
+    std::vector<Node> range;
+    for (std::uint64_t step = 0; step <= last - first; ++step) {
+        range.emplace_back(Node::Kind::text, values.where, std::to_string(first + step));
+    }
+    return range;
+}
+
+/// Gathers the parts of one platform or design.
+class Assembly {
+public:
+    Assembly(std::size_t& parts, int depth) : parts_(parts), depth_(depth) {}
+
+    Node resolve(const Node& written, const Variables& variables) {
+        add(written, variables);
+        Node resolved(Node::Kind::map, written.where);
+        for (auto& [name, section] : sections_) resolved.put(name, std::move(section));
+        return resolved;
+    }
+
+private:
+    void add(const Node& written, const Variables& variables) {
+        for (const char* section : {"components", "links", "ports"}) {
+            for (const Node& entry : written[section].map()) {
+                add_named(section, variables.expand(entry.key, entry.where), expand_entry(entry, variables));
+            }
+        }
+        for (const Node& connection : written["connect"].list()) {
+            count(connection);
+            sections_.try_emplace("connect", Node::Kind::list, connection.where)
+                .first->second.append(variables.expand(connection));
+        }
+        for (const Node& block : written["repeat"].map()) {
+            block.allow({"for", "components", "links", "connect", "ports", "repeat"});
+            const Node loops = variables.expand(block.require("for"));
+            repeat(block, loops.map(), variables);
+        }
+    }
+
+    void repeat(const Node& block, std::span<const Node> loops, const Variables& variables) {
+        if (loops.empty()) return add(block, variables);
+        for (const Node& value : loop_values(loops.front())) {
+            count(block);
+            Variables turn(&variables);
+            turn.define(loops.front().key, value);
+            repeat(block, loops.subspan(1), turn);
+        }
+    }
+
+    void add_named(const std::string& section, const std::string& name, Node entry) {
+        count(entry);
+        const auto [earlier, is_new] = lines_.emplace((section == "ports" ? "port " : "") + name, entry.where.line);
+        if (!is_new)
+            entry.refuse(
+                fmt::format("the name '{}' is already used on line {}; choose another", name, earlier->second));
+        entry.key = name;
+        sections_.try_emplace(section, Node::Kind::map, entry.where).first->second.append(std::move(entry));
+    }
+
+    Node expand_entry(const Node& entry, const Variables& variables) {
+        if (entry.kind() != Node::Kind::map || !entry.find("design")) return variables.expand(entry);
+        Node rest = entry;
+        rest.erase("design");
+        Node component = variables.expand(rest);
+        component.put("design", resolve_design(entry["design"], variables));
+        return component;
+    }
+
+    Node resolve_design(const Node& reference, const Variables& outer) {
+        if (depth_ == deepest_design)
+            reference.refuse(fmt::format("designs lie more than {} deep; does one contain itself?", deepest_design));
+        const Node design = load_document(FileKind::design, outer.expand_reference(reference));
+        Variables variables(&outer);
+        variables.define_all(design["vars"]);
+        return Assembly(parts_, depth_ + 1).resolve(design, variables);
+    }
+
+    void count(const Node& part) {
+        if (++parts_ <= most_parts) return;
+        part.refuse(fmt::format("the platform has more than {} components and connections; make it smaller",
+                                group_digits(most_parts)));
+    }
+
+    std::size_t& parts_;
+    int depth_;
+    std::map<std::string, Node> sections_;
+    std::map<std::string, int> lines_;
+};
+
+}  // namespace
+
+Node resolve_platform(const Node& platform, const Variables& variables) {
+    std::size_t parts = 0;
+    return Assembly(parts, 0).resolve(platform, variables);
+}
+
+}  // namespace twinbed

@@ -1,0 +1,40 @@
+twinbed_layer(tb
+  SOURCES
+    output/csv.cpp
+    output/files.cpp
+    output/gtkwave_view.cpp
+    output/json.cpp
+    output/pcap.cpp
+    output/progress.cpp
+    output/recorder.cpp
+    output/result.cpp
+    output/signal_log.cpp
+    output/summary.cpp
+    output/table.cpp
+    output/timeline.cpp
+    output/vcd.cpp
+    scenario/changes.cpp
+    scenario/child_runs.cpp
+    scenario/collect.cpp
+    scenario/describe.cpp
+    scenario/expectation.cpp
+    scenario/interrupt.cpp
+    scenario/published.cpp
+    scenario/scenario.cpp
+    scenario/steps.cpp
+    scenario/testbench.cpp
+    workloads/buffers.cpp
+    workloads/device.cpp
+    workloads/host.cpp
+    workloads/register_steps.cpp
+    workloads/simulated_card.cpp
+    workloads/tally.cpp
+    workloads/vnx/connection.cpp
+    workloads/vnx/driver.cpp
+    workloads/vnx/rtt.cpp
+    workloads/vnx/throughput.cpp
+    workloads/vnx/transfer.cpp
+    workloads/workload.cpp
+  USES platforms ethernet alveo
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::PCAP
+)

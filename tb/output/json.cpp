@@ -1,0 +1,158 @@
+#include "tb/output/json.h"
+
+#include <fstream>
+
+#include <nlohmann/json.hpp>
+
+#include "models/core/text.h"
+
+namespace twinbed {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int result_format = 1;
+
+/// Whole numbers are written without a fraction, so that scripts get integers for counts.
+Json number(double value) {
+    return value == std::round(value) && std::abs(value) < 0x1p53 ? Json(static_cast<std::int64_t>(value))
+                                                                  : Json(value);
+}
+
+/// Adds a key that is known to be new. An ordered_json would search all earlier keys for it.
+void append(Json& object, const std::string& key, Json value) {
+    object.get_ref<Json::object_t&>().emplace_back(key, std::move(value));
+}
+
+template <class Items, class Convert>
+Json array_of(const Items& items, Convert convert) {
+    Json array = Json::array();
+    for (const auto& item : items) array.push_back(convert(item));
+    return array;
+}
+
+Json counts_of(const std::vector<std::pair<std::string, std::int64_t>>& counts) {
+    Json object = Json::object();
+    for (const auto& [name, count] : counts) append(object, name, count);
+    return object;
+}
+
+Json config_of(const Node& node) {
+    if (node.kind() == Node::Kind::nothing) return nullptr;
+    // Variables have been replaced, so a dollar sign that is left is text.
+    if (node.kind() == Node::Kind::text) return replace_all(node.text(), "$", "$$");
+    if (node.kind() == Node::Kind::list) return array_of(node.list(), config_of);
+    Json object = Json::object();
+    for (const Node& entry : node.map()) append(object, entry.key, config_of(entry));
+    return object;
+}
+
+Json metrics_of(const Result& result) {
+    Json object = Json::object();
+    for (const Result::Figure& metric : result.metrics) {
+        append(object, metric.name, {{"value", number(metric.value)}, {"unit", symbol(metric.unit)}});
+    }
+    return object;
+}
+
+Json finding_of(const Result::Finding& finding) {
+    return {{"code", finding.code},
+            {"where", finding.where},
+            {"time_s", finding.time.seconds()},
+            {"count", finding.count},
+            {"message", finding.message}};
+}
+
+Json load_of(const Result::Load& load) {
+    return {{"where", load.where}, {"resource", load.resource}, {"utilization", load.utilization}};
+}
+
+Json queue_of(const Result::Queue& queue) {
+    return {{"where", queue.where}, {"peak", queue.peak}, {"capacity", queue.capacity}, {"unit", queue.unit}};
+}
+
+Json hop_of(const Result::Hop& hop) {
+    return {
+        {"where", hop.where}, {"packets", hop.packets}, {"mean_s", hop.seconds}, {"waiting_s", hop.waiting_seconds}};
+}
+
+Json frames_of(const Result::Frames& frames) {
+    const auto loss_of = [](const Result::Frames::Loss& loss) {
+        return Json{{"where", loss.where}, {"reason", loss.reason}, {"count", loss.count}};
+    };
+    return {{"sent", frames.sent},
+            {"delivered", frames.delivered},
+            {"in_flight", frames.in_flight},
+            {"dropped", frames.dropped},
+            {"drops", array_of(frames.drops, loss_of)},
+            {"queued", counts_of(frames.queued)}};
+}
+
+Json check_of(const Result::Check& check) {
+    return {{"expect", check.text}, {"evaluated", check.evaluated}, {"holds", check.holds}};
+}
+
+Json comparison_of(const Result::Comparison& figure) {
+    return {{"number", figure.number},
+            {"metric", figure.metric},
+            {"unit", symbol(figure.unit)},
+            {"published", number(figure.published)},
+            {"twin", figure.twin ? number(*figure.twin) : Json()},
+            {"tolerance", number(figure.tolerance)},
+            {"relative", figure.relative},
+            {"within_tolerance", figure.within_tolerance()},
+            {"role", figure.role},
+            {"source", figure.source},
+            {"known_miss", figure.known_miss}};
+}
+
+Result::Comparison read_comparison(const Json& json) {
+    const std::string unit = json.at("unit");
+    const Json& twin = json.at("twin");
+    return {json.at("number"),
+            json.at("metric"),
+            parse_measure("1 " + unit).unit.value_or(Unit::count),
+            json.at("published"),
+            twin.is_null() ? std::nullopt : std::optional(twin.get<double>()),
+            json.at("tolerance"),
+            json.at("relative"),
+            json.at("role"),
+            json.at("source"),
+            json.at("known_miss")};
+}
+
+}  // namespace
+
+std::string to_json(const Result& result) {
+    const Json json{
+        {"format", result_format},
+        {"scenario", result.scenario},
+        {"status", name_of(result.status)},
+        {"seed", result.seed},
+        {"simulated_time_s", result.simulated_time.seconds()},
+        {"metrics", metrics_of(result)},
+        {"findings", array_of(result.findings, finding_of)},
+        {"bottleneck", result.loads.empty() ? Json{{"where", ""}, {"resource", ""}, {"utilization", 0}}
+                                            : load_of(result.loads.front())},
+        {"expectations", array_of(result.expectations, check_of)},
+        {"published", array_of(result.published, comparison_of)},
+        {"frames", frames_of(result.frames)},
+        {"hops", array_of(result.hops, hop_of)},
+        {"resources", array_of(result.loads, load_of)},
+        {"queues", array_of(result.queues, queue_of)},
+        {"counters", counts_of(result.counters)},
+        {"config", config_of(result.config)},
+        {"host", {{"wall_time_s", result.wall_seconds}, {"exact", result.exact}}},
+    };
+    return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Result read_comparisons(const std::filesystem::path& file) {
+    const Json json = Json::parse(std::ifstream(file));
+    Result result;
+    result.status = json.at("status") == name_of(Status::passed) ? Status::passed : Status::failed;
+    for (const Json& figure : json.at("published")) result.published.push_back(read_comparison(figure));
+    return result;
+}
+
+}  // namespace twinbed

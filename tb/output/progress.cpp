@@ -1,0 +1,48 @@
+#include "tb/output/progress.h"
+
+#include <cstdio>
+#include <string>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "models/core/quantity.h"
+
+namespace twinbed {
+namespace {
+
+std::string format_duration(double seconds) {
+    if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
+    return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+void show(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
+
+}  // namespace
+
+void Progress::update(Time simulated, double done) {
+    const Wall::time_point now = Wall::now();
+    if (done < last_done_ || last_done_ < 0) {
+        phase_began_ = now;
+        done_at_phase_start_ = done;
+    }
+    last_done_ = done;
+    if (now < next_report_) return;
+
+    std::string text = format_time(simulated) + " simulated";
+    if (done > done_at_phase_start_) {
+        const double elapsed = std::chrono::duration<double>(now - phase_began_).count();
+        text += fmt::format(", {:.0f}% done, about {} left", 100 * done,
+                            format_duration(elapsed * (1 - done) / (done - done_at_phase_start_)));
+    }
+    line_open_ = isatty(STDERR_FILENO) != 0;
+    show(line_open_ ? "\r\033[K" + text : text + "\n");
+    next_report_ = now + std::chrono::milliseconds(line_open_ ? 250 : 10'000);
+}
+
+void Progress::clear() {
+    if (line_open_) show("\r\033[K");
+    line_open_ = false;
+}
+
+}  // namespace twinbed

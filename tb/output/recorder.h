@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "platforms/platform.h"
+#include "tb/output/pcap.h"
+#include "tb/output/signal_log.h"
+
+namespace twinbed {
+
+struct RecordOptions {
+    bool wave = false;
+    bool pcap = false;
+    bool timeline = false;
+    std::vector<std::string> signals;
+    std::string window;
+};
+
+/// The waveform, timeline and captures of a run.
+class Recorder {
+public:
+    /// Throws InputError for a bad window, or a pattern that matches nothing.
+    Recorder(const Platform& platform, const RecordOptions& options);
+
+    std::vector<std::string> files() const;
+
+    /// Both throw OutputError.
+    void open(const std::filesystem::path& folder, const std::string& scenario);
+    void close(Time end);
+
+private:
+    RecordOptions options_;
+    Window window_;
+    std::vector<Probe*> probes_;
+    std::vector<Capture*> captures_;
+    std::optional<SignalLog> log_;
+    std::deque<PcapWriter> pcaps_;
+};
+
+}  // namespace twinbed

@@ -1,0 +1,106 @@
+#include "tb/scenario/collect.h"
+
+#include "models/core/model.h"
+#include "models/core/stream.h"
+#include "tb/scenario/steps.h"
+
+namespace twinbed {
+namespace {
+
+template <class Kind>
+std::int64_t total(const Platform& platform) {
+    std::int64_t sum = 0;
+    for (const Kind* counter : platform.declared<Kind>()) sum += **counter;
+    return sum;
+}
+
+Result::Frames count_frames(const Platform& platform) {
+    Result::Frames frames{
+        total<Source>(platform), total<Sink>(platform), Packet::in_flight(), total<Drop>(platform), {}, {}};
+    for (Drop* drop : platform.declared<Drop>()) {
+        if (**drop > 0) frames.drops.push_back({drop->place(), drop->finding().name(), **drop});
+    }
+    return frames;
+}
+
+void collect_findings(const Platform& platform, Result& result) {
+    for (const Finding* finding : platform.declared<Finding>()) {
+        if (finding->count() == 0) continue;
+        result.findings.push_back(
+            {finding->name(), finding->place(), finding->first_time(), finding->count(), finding->message()});
+    }
+    if (const Result::Frames& frames = result.frames; !frames.add_up()) {
+        result.findings.push_back({"frames-unaccounted", "sim", result.simulated_time, 1,
+                                   "The frames do not add up. A model has let a packet go without a Sink or a Drop; "
+                                   "its author must add one."});
+    }
+    std::ranges::stable_sort(result.findings, {}, &Result::Finding::time);
+}
+
+/// Load is measured over the time in which any resource worked for an application.
+void collect_loads(const Platform& platform, Result& result) {
+    std::vector<Resource*> used = platform.declared<Resource>();
+    std::erase_if(used, [](const Resource* resource) { return resource->busy() == Time{}; });
+    if (used.empty()) return;
+    const Time from = std::ranges::min(used, {}, &Resource::first_use)->first_use();
+    const Time to = std::ranges::max(used, {}, &Resource::last_use)->last_use();
+    for (const Resource* resource : used) {
+        result.loads.push_back(
+            {resource->place(), resource->name(), resource->busy().seconds() / (to - from).seconds()});
+    }
+    std::ranges::stable_sort(result.loads, std::greater(), &Result::Load::utilization);
+}
+
+void collect_hops(const Platform& platform, Result& result) {
+    std::vector<Hop*> passed = platform.declared<Hop>();
+    std::erase_if(passed, [](const Hop* hop) { return hop->packets() == 0 || hop->mean_seconds() == 0; });
+    std::ranges::stable_sort(passed, {}, &Hop::first_time);
+    for (const Hop* hop : passed) {
+        result.hops.push_back({hop->path(), hop->packets(), hop->mean_seconds(), hop->mean_waiting_seconds()});
+    }
+}
+
+void collect_measurements(const Steps& steps, Result& result) {
+    for (const Metric* metric : steps.declared<Metric>()) {
+        const std::optional<double>& value = metric->value();
+        if (!value) continue;
+        std::erase_if(result.metrics, [&](const Result::Figure& earlier) { return earlier.name == metric->name(); });
+        result.metrics.push_back({metric->name(), *value, metric->unit()});
+    }
+    for (Samples* samples : steps.declared<Samples>()) {
+        result.series.push_back({samples->name(), std::move(samples->cycles), samples->clock});
+    }
+}
+
+}  // namespace
+
+void collect(const Platform& platform, const Steps& steps, Result& result) {
+    for (Model* model : platform.models()) model->finish(result.simulated_time);
+    collect_measurements(steps, result);
+    for (const Counter* counter : platform.declared<Counter>())
+        result.counters.emplace_back(counter->path(), **counter);
+    for (const Fifo* fifo : platform.declared<Fifo>()) {
+        if (fifo->peak() > 0) result.queues.push_back({fifo->label(), fifo->peak(), fifo->capacity(), fifo->unit()});
+    }
+    result.frames = count_frames(platform);
+    for (const StreamIn* input : platform.declared<StreamIn>()) {
+        if (input->waiting() > 0) result.frames.queued.emplace_back(input->path(), input->waiting());
+    }
+    collect_findings(platform, result);
+    collect_loads(platform, result);
+    collect_hops(platform, result);
+}
+
+std::map<std::string, std::int64_t> collect_numbers(const Platform& platform) {
+    const Result::Frames frames = count_frames(platform);
+    std::map<std::string, std::int64_t> numbers{{"frames.sent", frames.sent},
+                                                {"frames.delivered", frames.delivered},
+                                                {"frames.in_flight", frames.in_flight},
+                                                {"frames.dropped", frames.dropped}};
+    for (const Counter* counter : platform.declared<Counter>()) numbers[counter->path()] = **counter;
+    for (const Finding* finding : platform.declared<Finding>())
+        numbers["findings." + finding->name()] += finding->count();
+    return numbers;
+}
+
+}  // namespace twinbed

@@ -1,0 +1,9 @@
+#pragma once
+
+namespace twinbed {
+
+/// From now on, Ctrl-C and SIGTERM only make interrupt_requested() true, so that the program can end in good order.
+void catch_interrupts();
+bool interrupt_requested();
+
+}  // namespace twinbed

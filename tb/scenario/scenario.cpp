@@ -1,0 +1,164 @@
+#include "tb/scenario/scenario.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "platforms/library.h"
+#include "platforms/resolve.h"
+#include "platforms/yaml.h"
+
+namespace twinbed {
+namespace {
+
+Node value_of(const Override& change) {
+    const std::string option = fmt::format("--set {}={}", change.key, change.text);
+    if (change.text.starts_with('[')) return parse_yaml(change.text, option);
+    return {Node::Kind::text, {option}, change.text};
+}
+
+/// A step's `file` is made absolute, so that the result can repeat the run from anywhere.
+Node with_absolute_files(const Node& node) {
+    if (node.kind() == Node::Kind::text) {
+        const bool is_file = node.key == "file" && !node.text().empty();
+        return is_file ? Node(Node::Kind::text, node.where, std::filesystem::absolute(node.path()).string()) : node;
+    }
+    Node result(node.kind(), node.where);
+    for (const Node& item : node.kind() == Node::Kind::map ? node.map() : node.list()) {
+        Node changed = with_absolute_files(item);
+        changed.key = item.key;
+        result.append(std::move(changed));
+    }
+    return result;
+}
+
+class Loader {
+public:
+    Loader(Node document, const std::vector<Override>& overrides)
+        : document_(std::move(document)), overrides_(overrides) {
+        // The scenario's variables may choose the platform, whose own variables are then defaults.
+        platform_ = load_document(FileKind::platform, overridden().expand_reference(document_.require("platform")));
+    }
+
+    Scenario load(const std::string& name) const {
+        const Variables variables = overridden();
+        const auto text = [&](const char* key, const std::string& fallback) {
+            return document_.find(key) ? document_[key].text() : fallback;
+        };
+        Scenario scenario{name,
+                          text("title", name),
+                          text("description", ""),
+                          values(variables),
+                          resolve_platform(platform_, variables),
+                          variables.expand(document_["set"]),
+                          with_absolute_files(variables.expand(document_["steps"])),
+                          variables.expand(document_["faults"]),
+                          variables.expand(document_["expect"]),
+                          {}};
+        scenario.set.map();
+        bool hardware_changed = false;
+        for (const Override& change : overrides_) {
+            if (variables.has(change.key)) continue;
+            scenario.set.erase(change.key);
+            scenario.set.put(change.key, value_of(change));
+            hardware_changed |= !change.key.starts_with("sim.");
+        }
+        add_figures(scenario, document_["published"], {}, {});
+        for (PublishedFigure& figure : scenario.published) {
+            figure.applies = !hardware_changed && same_value(values(measured(figure.when)), scenario.variables);
+        }
+        return scenario;
+    }
+
+private:
+    Variables defaults() const {
+        Variables variables;
+        variables.define_all(platform_["vars"]);
+        variables.define_all(document_["vars"]);
+        return variables;
+    }
+
+    Variables overridden() const {
+        Variables variables = defaults();
+        for (const Override& change : overrides_) {
+            if (variables.has(change.key)) variables.define(change.key, value_of(change));
+        }
+        return variables;
+    }
+
+    Variables measured(const Node& when) const {
+        Variables variables = defaults();
+        when.allow(variables.names());
+        variables.define_all(when);
+        return variables;
+    }
+
+    /// The scenario's own variables come first.
+    Node values(const Variables& variables) const {
+        Node all;
+        for (const Node* vars : {&document_["vars"], &platform_["vars"]}) {
+            for (const Node& entry : vars->map()) all.put(entry.key, variables.value(entry.key));
+        }
+        return all;
+    }
+
+    /// An entry with `figures` is a group, whose other keys hold for all that is in it.
+    static void add_figures(Scenario& scenario, const Node& list, const Node& shared, const Node& shared_when) {
+        for (const Node& written : list.list()) {
+            written.allow({"metric", "value", "tolerance", "role", "source", "when", "known_miss", "figures"});
+            Node entry = shared;
+            Node when = shared_when;
+            entry.where = written.where;
+            for (const Node& item : written.map()) {
+                if (item.key != "when" && item.key != "figures") entry.put(item.key, item);
+            }
+            for (const Node& item : written["when"].map()) when.put(item.key, item);
+            if (const Node* figures = written.find("figures")) {
+                add_figures(scenario, *figures, entry, when);
+            } else {
+                scenario.published.push_back({entry, when, false});
+            }
+        }
+    }
+
+    Node document_;
+    Node platform_;
+    const std::vector<Override>& overrides_;
+};
+
+/// `described` gives the title.
+Scenario load_around(const Node& platform, const Node& described, const std::string& name,
+                     const std::vector<Override>& overrides) {
+    Node document;
+    document.put("platform", platform);
+    for (const char* key : {"title", "description"}) {
+        if (const Node* text = described.find(key)) document.put(key, *text);
+    }
+    return Loader(document, overrides).load(name);
+}
+
+}  // namespace
+
+Node argument(const std::string& text) { return {Node::Kind::text, {}, text}; }
+
+Scenario load_scenario(const std::string& reference, const std::vector<Override>& overrides) {
+    return Loader(load_document(FileKind::scenario, argument(reference)), overrides).load(reference);
+}
+
+Scenario load_bare_platform(const Node& platform, const std::vector<Override>& overrides) {
+    const Node loaded = load_document(FileKind::platform, platform);
+    return load_around(loaded, loaded, platform.text(), overrides);
+}
+
+Scenario load_bare_design(const Node& design, const std::vector<Override>& overrides) {
+    Node loaded = load_document(FileKind::design, design);
+    Node platform;
+    platform.put("vars", loaded["vars"]);
+    loaded.erase("vars");
+    Node& card = platform.put("components", {}).put("card", {});
+    card.put("model", argument("alveo"));
+    card.put("design", loaded);
+    return load_around(platform, loaded, design.text(), overrides);
+}
+
+}  // namespace twinbed

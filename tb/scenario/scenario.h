@@ -1,0 +1,46 @@
+#pragma once
+
+#include "platforms/variables.h"
+
+namespace twinbed {
+
+/// One `--set KEY=VALUE`.
+struct Override {
+    std::string key;
+    std::string text;
+};
+
+/// A measurement of the real hardware, as a scenario quotes it.
+struct PublishedFigure {
+    Node entry;    ///< metric, value, tolerance, role, source and known_miss, with those of its groups
+    Node when;     ///< the variables in which the measurement differs from the defaults
+    bool applies;  ///< whether this run has that configuration
+};
+
+/// A scenario with its files loaded and its variables replaced. Nothing is built yet.
+struct Scenario {
+    std::string name;
+    std::string title;
+    std::string description;
+    Node variables;  ///< their final values
+    Node platform;
+    Node set;  ///< the file's parameters, then those of the command line
+    Node steps;
+    Node faults;
+    Node expect;
+    std::vector<PublishedFigure> published;
+};
+
+/// `reference` is a path or a shipped name. Throws InputError.
+Scenario load_scenario(const std::string& reference, const std::vector<Override>& overrides = {});
+
+/// A scenario without steps around a platform file.
+Scenario load_bare_platform(const Node& platform, const std::vector<Override>& overrides = {});
+
+/// The same around one card that holds a design.
+Scenario load_bare_design(const Node& design, const std::vector<Override>& overrides = {});
+
+/// A name or path from the command line.
+Node argument(const std::string& text);
+
+}  // namespace twinbed

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "models/core/simulation.h"
+#include "tb/output/result.h"
+#include "tb/scenario/changes.h"
+#include "tb/scenario/expectation.h"
+#include "tb/scenario/scenario.h"
+#include "tb/scenario/steps.h"
+#include "tb/workloads/host.h"
+
+namespace twinbed {
+
+/// The parameters under `sim`.
+struct RunSettings : Scope {
+    explicit RunSettings(Settings& settings) : Scope("sim", settings) {}
+
+    Param<std::string> seed{this, "seed", "1", "The random seed, which --seed also sets"};
+    Param<Time> time_limit{this, "time_limit", longest_run, "The run fails at this simulated time",
+                           between(1_ns, longest_run)};
+    Param<bool> fast_forward{this, "fast_forward", true, "Allows jumps over steady traffic. No model makes one yet"};
+};
+
+/// A scenario's platform, steps, faults and expectations: built and checked, and then run once.
+class Testbench final : Lab, Pinned {
+public:
+    /// Gets the simulated time, and the part done or -1.
+    using Watch = std::function<void(Time, double)>;
+
+    /// Throws InputError. A process can have only one.
+    Testbench(Scenario scenario, bool exact);
+
+    const Scenario& scenario() const { return scenario_; }
+    const Platform& platform() const { return platform_; }
+
+    /// Every parameter of the run, its steps included.
+    std::vector<Parameter*> parameters() const;
+    std::vector<Metric*> metrics() const { return steps_.declared<Metric>(); }
+
+    /// The files that the steps will produce, samples included.
+    std::vector<std::string> outputs() const;
+
+    Result run(const std::filesystem::path& folder, const Watch& watch);
+
+private:
+    Device& device(const std::string& name) override;
+    NamedBuffer& buffer(const std::string& name) override;
+    NamedBuffer& add_buffer(const std::string& name, NamedBuffer buffer) override;
+    void wait(Time time) override { host_.sleep(time); }
+    bool stopping() const override { return host_.stopping() || failed_; }
+    void fail(const std::string& code, const std::string& where, const std::string& message) override;
+    std::function<std::filesystem::path()> add_output(const std::string& name) override;
+
+    Settings& gather_settings(bool exact);
+    const Node& seeded_platform();
+    std::map<std::string, std::unique_ptr<Device>> attach_devices();
+    Operand look_up(const std::string& name) const;
+    void watch_over(const Watch& watch);
+    Status simulate();
+    void report_stall();
+    void end_hosts();
+    Node configuration() const;
+
+    Scenario scenario_;
+    RunSettings settings_;
+    Platform platform_;
+    Host host_;
+    std::map<std::string, std::unique_ptr<Device>> devices_;
+    std::map<std::string, NamedBuffer> buffers_;
+    std::vector<std::string> outputs_;
+    std::filesystem::path folder_;
+    Steps steps_;
+    Faults faults_;
+    std::vector<Expectation> expectations_;
+    std::vector<Result::Comparison> published_;
+    Wake interrupted_;
+    Result result_;
+    bool finished_ = false;
+    bool failed_ = false;
+};
+
+}  // namespace twinbed

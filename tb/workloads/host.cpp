@@ -1,0 +1,89 @@
+#include "tb/workloads/host.h"
+
+#include <algorithm>
+
+#define SC_INCLUDE_DYNAMIC_PROCESSES
+#include <systemc>
+
+#include "models/core/kernel_time.h"
+#include "models/core/simulation.h"
+
+namespace twinbed {
+
+struct Host::Kernel {
+    sc_core::sc_event stopped;
+    sc_core::sc_event changed;
+    sc_core::sc_event program_ended;
+    std::vector<sc_core::sc_process_handle> programs;  // those that are running, in the order of their start
+};
+
+Host::Host() : kernel_(std::make_unique<Kernel>()) {}
+Host::~Host() = default;
+
+void Host::spawn(std::function<void()> program) {
+    const auto body = [this, program = std::move(program)] {
+        try {
+            take_turn();
+            program();
+        } catch (const std::exception&) {
+            if (!failure_) failure_ = std::current_exception();
+            simulation().pause();
+        }
+        std::erase(kernel_->programs, sc_core::sc_get_current_process_handle());
+        kernel_->program_ended.notify(sc_core::SC_ZERO_TIME);
+    };
+    kernel_->programs.push_back(sc_core::sc_spawn(body, sc_core::sc_gen_unique_name("twinbed:host")));
+}
+
+void Host::run_in_parallel(const std::vector<std::function<void()>>& programs) {
+    std::vector<sc_core::sc_process_handle> started;
+    for (const std::function<void()>& program : programs) {
+        spawn(program);
+        started.push_back(kernel_->programs.back());
+    }
+    while (!std::ranges::all_of(started, &sc_core::sc_process_handle::terminated))
+        sc_core::wait(kernel_->program_ended);
+    take_turn();
+}
+
+void Host::take_turn() {
+    const auto& programs = kernel_->programs;
+    const auto place = std::ranges::find(programs, sc_core::sc_get_current_process_handle()) - programs.begin();
+    for (auto deltas = place; deltas > 0; --deltas) sc_core::wait(sc_core::SC_ZERO_TIME);
+    if (heartbeat) heartbeat();
+}
+
+void Host::sleep(Time time) {
+    if (stopping_) return;
+    sc_core::wait(to_kernel(time), kernel_->stopped);
+    take_turn();
+}
+
+void Host::doze(Time deadline, const Wake* wake) {
+    if (stopping_) return;
+    sc_core::sc_event_or_list events = kernel_->stopped | kernel_->changed;
+    if (wake) events |= wake->event();
+    if (deadline == Time::never()) {
+        sc_core::wait(events);
+    } else {
+        sc_core::wait(to_kernel(deadline - simulation().now()), events);
+    }
+    take_turn();
+}
+
+void Host::await(const Wake& wake) {
+    if (!stopping_) sc_core::wait(kernel_->stopped | wake.event());
+}
+
+void Host::note_change() { kernel_->changed.notify(sc_core::SC_ZERO_TIME); }
+
+void Host::stop() {
+    stopping_ = true;
+    kernel_->stopped.notify(sc_core::SC_ZERO_TIME);
+}
+
+void Host::rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace twinbed

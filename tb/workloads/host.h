@@ -1,0 +1,69 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/core/scope.h"
+#include "models/core/time.h"
+
+namespace twinbed {
+
+class Wake;
+
+/// Runs host programs as SystemC threads. Those that wake at the same instant go in the order of their start, which
+/// the kernel alone does not promise.
+class Host : Pinned {
+public:
+    /// A host program that is waiting for a device.
+    struct Waiter {
+        std::string where;
+        std::string what;
+        std::function<double()> progress;
+    };
+
+    Host();
+    ~Host();
+
+    /// Starts a program. An exception that escapes it pauses the simulation, and is kept for rethrow().
+    void spawn(std::function<void()> program);
+
+    /// Runs programs side by side, and returns when all have ended.
+    void run_in_parallel(const std::vector<std::function<void()>>& programs);
+
+    void sleep(Time time);
+
+    /// Sleeps until `deadline`, or until `wake` is raised or a host changes something.
+    void doze(Time deadline, const Wake* wake);
+
+    /// Sleeps until `wake` is raised.
+    void await(const Wake& wake);
+
+    /// Tells pollers that a host has changed something.
+    void note_change();
+
+    /// Ends every wait, now and later, without time passing. The simulation must be frozen.
+    void stop();
+    bool stopping() const { return stopping_; }
+
+    void rethrow() const;
+
+    std::list<Waiter> waiters;
+
+    /// Called whenever a program wakes.
+    std::function<void()> heartbeat;
+
+private:
+    struct Kernel;
+
+    void take_turn();
+
+    std::unique_ptr<Kernel> kernel_;
+    bool stopping_ = false;
+    std::exception_ptr failure_;
+};
+
+}  // namespace twinbed

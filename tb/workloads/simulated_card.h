@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "tb/workloads/device.h"
+
+namespace twinbed {
+
+class Host;
+class Model;
+
+/// The host's view of a model, if that is a card, or null. It must be made during elaboration.
+std::unique_ptr<Device> attach_card(Model& model, Host& host);
+
+}  // namespace twinbed

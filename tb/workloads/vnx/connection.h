@@ -1,0 +1,70 @@
+#pragma once
+
+#include "tb/workloads/vnx/driver.h"
+#include "tb/workloads/workload.h"
+
+namespace twinbed::vnx {
+
+/// Gives two cards their addresses and a pair of sockets. Every VNx experiment starts with this.
+class Connection : public Workload {
+public:
+    struct Sockets {
+        int near = 0;
+        int far = 0;
+    };
+
+    explicit Connection(const Context& context) : Connection(context, {}) {}
+    Connection(const Context& context, Sockets usual);
+
+    void prepare() override;
+    void run() override { connect({{*near.socket, *far.socket}}); }
+
+protected:
+    /// One of the two cards.
+    struct End {
+        End(Scope* scope, const std::string& side, const char* card, const char* ip, int interface, int socket);
+
+        Param<std::string> card_name;
+        Param<int> interface_number;
+        Param<std::string> ip_text;
+        Param<int> socket;
+
+        Device* card = nullptr;
+        std::optional<Interface> stack;
+        ethernet::IpAddress ip = 0;
+
+        const Interface& interface() const { return stack.value(); }
+
+        /// Arriving packets go to the generator with their socket's index.
+        Generator generator(int socket_index) const {
+            return {*card, *interface_number, socket_index % generator_count};
+        }
+    };
+
+    static constexpr int generator_count = 4;
+
+    void connect(const std::vector<Sockets>& pairs) const;
+
+    Param<int> interface { this, "interface", 1, "The interface of both cards", between(0, 1) };
+    End near;
+    End far;
+    Param<bool> fec{this, "fec", false, "Whether to turn RS-FEC on; needs revision 2025"};
+    Param<bool> arp{this, "arp", true, "Whether to run ARP discovery"};
+
+private:
+    void prepare(End& end);
+};
+
+/// A connection, and then a measurement.
+class Experiment : public Connection {
+public:
+    using Connection::Connection;
+
+protected:
+    Param<std::string> as{this, "as", "", "A prefix for the metrics, which tells several such steps apart"};
+
+    std::string named(const std::string& name) const { return as->empty() ? name : *as + "." + name; }
+    Metric metric(const std::string& name, Unit unit, const char* doc) { return {this, named(name), unit, doc}; }
+};
+
+}  // namespace twinbed::vnx

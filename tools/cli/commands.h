@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tb/output/recorder.h"
+#include "tb/scenario/scenario.h"
+
+// Each command returns the program's exit status, or throws InputError or OutputError.
+
+namespace twinbed {
+
+namespace exit_status {
+inline constexpr int passed = 0, failed = 1, bad_input = 2, interrupted = 130;
+}
+
+struct RunOptions {
+    std::string scenario;
+    std::vector<Override> overrides;
+    std::string out;
+    bool overwrite = false;
+    bool json = false;
+    bool exact = false;
+    RecordOptions record;
+};
+
+int run_command(const RunOptions& options);
+int check_command(const std::string& file, const std::vector<Override>& overrides);
+int list_command();
+int describe_command(const std::string& name, const std::vector<Override>& overrides);
+int reference_command();
+int validate_command(const std::string& pattern, bool exact);
+
+/// Writes to standard output. A closed pipe is no error, because the results are in their files.
+void print(const std::string& text);
+
+}  // namespace twinbed

@@ -1,0 +1,104 @@
+#include <array>
+
+#include <fmt/core.h>
+
+#include "models/core/model.h"
+#include "models/core/text.h"
+#include "platforms/library.h"
+#include "tb/scenario/describe.h"
+#include "tb/scenario/testbench.h"
+#include "tools/cli/commands.h"
+
+namespace twinbed {
+namespace {
+
+constexpr std::array file_kinds{FileKind::scenario, FileKind::platform, FileKind::design};
+
+std::vector<std::string> all_file_names() {
+    std::vector<std::string> names;
+    for (const FileKind kind : file_kinds) std::ranges::copy(shipped_names(kind), std::back_inserter(names));
+    return names;
+}
+
+/// A platform or a design is checked inside a scenario that does nothing.
+Scenario load_any(FileKind kind, const std::string& name, const std::vector<Override>& overrides) {
+    if (kind == FileKind::scenario) return load_scenario(name, overrides);
+    return kind == FileKind::platform ? load_bare_platform(argument(name), overrides)
+                                      : load_bare_design(argument(name), overrides);
+}
+
+std::string list_files(FileKind kind) {
+    Table table({"", ""});
+    for (const std::string& name : shipped_names(kind)) {
+        const Node document = load_document(kind, argument(shipped_path(kind, name).string()));
+        table.add({name, document.find("title") ? document["title"].text() : ""});
+    }
+    return table.text();
+}
+
+template <class Entries>
+void add_entries(Table& table, const Entries& entries) {
+    for (const auto& [name, entry] : entries) table.add({name, entry.doc});
+}
+
+}  // namespace
+
+int check_command(const std::string& file, const std::vector<Override>& overrides) {
+    const std::optional<FileKind> kind = kind_of(argument(file));
+    if (!kind)
+        throw InputError(
+            fmt::format("'{}' is neither a file nor a shipped name; {}", file, suggest(file, all_file_names())));
+    const Testbench testbench(load_any(*kind, file, overrides), false);
+    print(
+        fmt::format("{} is a valid {}, with {} components\n", file, noun(*kind), testbench.platform().models().size()));
+    return exit_status::passed;
+}
+
+int list_command() {
+    Table models({"", ""});
+    add_entries(models, Models::entries());
+    Table workloads({"", ""});
+    add_entries(workloads, Workloads::entries());
+    for (const auto& [name, doc] : built_in_steps()) workloads.add({name, doc});
+    const auto section = [](const char* title, const std::string& body) {
+        return styled(title, Style::bold) + "\n" + body + "\n";
+    };
+    print(section("Scenarios", list_files(FileKind::scenario)) + section("Platforms", list_files(FileKind::platform)) +
+          section("Designs", list_files(FileKind::design)) + section("Models", models.text()) +
+          section("Workloads and other steps", workloads.text()) +
+          "'twinbed describe NAME' shows the parameters of each.\n");
+    return exit_status::passed;
+}
+
+int describe_command(const std::string& name, const std::vector<Override>& overrides) {
+    if (Models::find(name)) {
+        print(describe_model(name).text());
+    } else if (Workloads::find(name) || built_in_steps().contains(name)) {
+        print(describe_step(name).text());
+    } else if (name == "sim") {
+        print(describe_run_settings().text());
+    } else if (const std::optional<FileKind> kind = kind_of(argument(name))) {
+        print(describe_testbench(Testbench(load_any(*kind, name, overrides), false)).text());
+    } else {
+        std::vector<std::string> names = all_file_names();
+        for (const auto& more : {Models::names(), Workloads::names()})
+            names.insert(names.end(), more.begin(), more.end());
+        throw InputError(fmt::format("there is nothing called '{}'; {}", name, suggest(name, names)));
+    }
+    return exit_status::passed;
+}
+
+int reference_command() {
+    std::string text =
+        "# Reference\n\n`twinbed reference` generates this page from the declarations, and `twinbed describe NAME` "
+        "shows one "
+        "section of it.\nA *live* parameter can be changed by a fault or a `set` step. [fidelity.md](fidelity.md) "
+        "explains "
+        "the origins.\n";
+    for (const std::string& name : Models::names()) text += describe_model(name).markdown();
+    for (const std::string& name : Workloads::names()) text += describe_step(name).markdown();
+    print(text + describe_run_settings().markdown());
+    return exit_status::passed;
+}
+
+}  // namespace twinbed

@@ -1,0 +1,144 @@
+#include <csignal>
+
+#include <CLI/CLI.hpp>
+#include <sysc/kernel/sc_externs.h>
+
+#include "models/core/text.h"
+#include "tools/cli/commands.h"
+
+namespace twinbed {
+namespace {
+
+struct Arguments {
+    RunOptions run;
+    std::string name;
+    std::vector<std::string> settings;
+    std::string seed;
+
+    std::vector<Override> overrides() const {
+        std::vector<Override> all;
+        for (const std::string& setting : settings) {
+            const std::size_t equals = setting.find('=');
+            if (equals == std::string::npos || trim(setting.substr(0, equals)).empty()) {
+                throw InputError({"--set " + setting}, "write KEY=VALUE, such as packets=1000");
+            }
+            all.push_back(
+                {std::string(trim(setting.substr(0, equals))), std::string(trim(setting.substr(equals + 1)))});
+        }
+        if (!seed.empty()) all.push_back({"sim.seed", seed});
+        return all;
+    }
+};
+
+void add_repeatable(CLI::App& command, const char* name, std::vector<std::string>& values, const char* type,
+                    const char* doc) {
+    // Taken as they are: CLI11 would split a list in brackets.
+    command.add_option(name)
+        ->description(doc)
+        ->type_name(type)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->each([&values](const std::string& value) { values.push_back(value); });
+}
+
+void add_set(CLI::App& command, Arguments& arguments) {
+    add_repeatable(command, "--set", arguments.settings, "KEY=VALUE",
+                   "Set a variable (packets=1000) or a parameter (link.length=30m)");
+}
+
+void add_run(CLI::App& app, Arguments& arguments) {
+    RunOptions& options = arguments.run;
+    CLI::App& run = *app.add_subcommand("run", "Run a scenario");
+    run.add_option("SCENARIO", options.scenario, "A shipped name, a path, or an earlier result.json")->required();
+    add_set(run, arguments);
+    run.add_option("--out", options.out, "Where files go; by default a new folder under out/")->type_name("DIR");
+    run.add_flag("--overwrite", options.overwrite, "Replace an earlier result in that folder");
+    run.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
+    run.add_flag("--wave", options.record.wave, "Write wave.vcd and wave.gtkw");
+    run.add_flag("--pcap", options.record.pcap, "Write a pcap file per link");
+    run.add_flag("--timeline", options.record.timeline, "Write timeline.json for Perfetto");
+    add_repeatable(run, "--signals", options.record.signals, "GLOB", "Record only these signals or links");
+    run.add_option("--window", options.record.window, "Record only this time, such as 1ms..1.1ms")
+        ->type_name("FROM..TO");
+    run.add_option("--seed", arguments.seed, "The random seed")->type_name("N");
+    run.add_flag("--exact", options.exact, "Take no shortcuts; slower, with the same results");
+}
+
+void add_commands(CLI::App& app, Arguments& arguments) {
+    add_run(app, arguments);
+    CLI::App& check = *app.add_subcommand("check", "Check a scenario, platform or design without running it");
+    check.add_option("FILE", arguments.name, "A path or a shipped name")->required();
+    add_set(check, arguments);
+    app.add_subcommand("list", "List the scenarios, platforms, designs, models and workloads");
+    CLI::App& describe = *app.add_subcommand("describe", "Show one of them, with its parameters");
+    describe.add_option("NAME", arguments.name, "A name from 'list', or a path")->required();
+    add_set(describe, arguments);
+    app.add_subcommand("reference", "Print the reference of all models and workloads, as Markdown");
+    CLI::App& validate = *app.add_subcommand("validate", "Replay the published measurements");
+    validate.add_option("GLOB", arguments.name, "Only the shipped scenarios that match, or a scenario file");
+    validate.add_flag("--exact", arguments.run.exact, "Take no shortcuts");
+    app.require_subcommand(0, 1);
+}
+
+int dispatch(const std::string& command, Arguments& arguments) {
+    arguments.run.overrides = arguments.overrides();
+    if (command == "run") return run_command(arguments.run);
+    if (command == "check") return check_command(arguments.name, arguments.run.overrides);
+    if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
+    if (command == "validate") return validate_command(arguments.name, arguments.run.exact);
+    return command == "list" ? list_command() : reference_command();
+}
+
+/// CLI11 says only that an argument was not expected.
+std::string explain(const CLI::App& app, const CLI::ParseError& error) {
+    const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+    const std::vector<std::string> extra = app.remaining(true);
+    if (extra.empty()) return error.what() + std::string("; see --help");
+    std::vector<std::string> valid;
+    for (const CLI::App* inner : command.get_subcommands({})) valid.push_back(inner->get_name());
+    for (const CLI::Option* option : command.get_options()) {
+        if (option->nonpositional()) valid.push_back(option->get_name());
+    }
+    const std::string& first = extra.front();
+    if (&command != &app && !first.starts_with('-')) {
+        return "'" + first + "' was not expected; put --set before each setting, and quote a value that has a space";
+    }
+    return "'" + first + "' is not known here; " + suggest(first, valid);
+}
+
+int run_program(int count, char** values) {
+    CLI::App app("An event-driven digital twin of an accelerator testbed. Start with: twinbed run vnx/rtt", "twinbed");
+    Arguments arguments;
+    add_commands(app, arguments);
+    try {
+        app.parse(count, values);
+    } catch (const CLI::Success& help) {
+        return app.exit(help);
+    } catch (const CLI::ParseError& error) {
+        throw InputError(explain(app, error));
+    }
+    if (!app.get_subcommands().empty()) return dispatch(app.get_subcommands().front()->get_name(), arguments);
+    std::cerr << app.help();
+    return exit_status::bad_input;
+}
+
+}  // namespace
+
+void print(const std::string& text) { std::cout << text << std::flush; }
+
+}  // namespace twinbed
+
+int sc_main(int argc, char** argv) {
+    try {
+        return twinbed::run_program(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "twinbed: " << error.what() << "\n";
+        return dynamic_cast<const twinbed::InputError*>(&error) ? twinbed::exit_status::bad_input
+                                                                : twinbed::exit_status::failed;
+    }
+}
+
+int main(int argc, char** argv) {
+    setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 0);
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    return sc_core::sc_elab_and_sim(argc, argv);
+}
