@@ -9,11 +9,11 @@ twinbed_layer(alveo
     hbm.cpp
     kernel.cpp
     network_layer/arp.cpp
-    network_layer/frames.cpp
     network_layer/icmp.cpp
     network_layer/network_layer.cpp
+    network_layer/receiver.cpp
     network_layer/tables.cpp
-    network_layer/udp.cpp
+    network_layer/transmitter.cpp
     stream_switch.cpp
     traffic_generator.cpp
   USES core ethernet

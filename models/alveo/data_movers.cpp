@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "models/alveo/kernel.h"
+#include "models/core/ring.h"
 
 namespace twinbed::alveo {
 namespace {
@@ -119,7 +120,7 @@ private:
 
     Stage stage{this, "writer", "Writes beats to HBM", clock, &S2mm::store};
     StreamIn in{stage, "in", "Data to store; packet ends and TDEST are ignored"};
-    Fifo writes{this, "writes", "", clock, {*outstanding}, "beats"};
+    Fifo writes{this, "writes", clock, {*outstanding}, "beats"};
     Sink stored{this, "packets", "Packets stored in the buffer"};
 
     std::int64_t consumed = 0;  // bytes of the front packet; a run may end in the middle of one
@@ -135,8 +136,7 @@ private:
         beats.assign(packet.data() + consumed, packet.data() + std::min(packet.size(), consumed + size));
         beats.resize(size);  // TKEEP is ignored, so a short beat takes a full one's place
         written_at = std::max(written_at, clock.next_cycle(memory.write(clock.edge(now), address, beats)));
-        writes.enter(now, beats_of(size));
-        writes.leave(written_at);
+        writes.hold(now, written_at, beats_of(size));
         advance(size);
 
         Cycle end = now + beats_of(size);

@@ -9,6 +9,15 @@
 namespace twinbed::alveo {
 namespace {
 
+/// Only the first two words of a beat are not zero. The C library clears memory with the widest stores there are.
+void repeat_beat(std::uint64_t first_word, std::uint64_t second_word, std::span<std::uint8_t> bytes) {
+    using Words [[gnu::vector_size(16)]] = std::uint64_t;
+    const Words words{first_word, second_word};
+    std::memset(bytes.data(), 0, bytes.size());
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < bytes.size(); at += beat_bytes) std::memcpy(&bytes[at], &words, sizeof words);
+}
+
 /// Sends numbered, time-stamped packets, and counts, times or reflects those that it receives.
 class TrafficGenerator final : public Kernel {
 public:
@@ -25,7 +34,6 @@ public:
                            if (on != 0) out_meter = in_meter = summary_meter = {};
                        }});
         out.meter_exit(out_meter);
-        in.meter_exit(in_meter);
         summary.meter_exit(summary_meter);
         send_timer.feeds(out);
         end_timer.feeds(summary);
@@ -118,14 +126,12 @@ private:
     }
 
     void send(Cycle now) {
-        // The gap starts with the last beat, so a packet that was held back puts the next one off.
-        const Cycle earliest = next_id > 0 && beats > 1 ? out.ready_from() - 1 + beats + gap : now;
-        if (now < earliest) return send_timer.set(earliest);
         out.send(now, make_packet(now));
         last_sent_at = now;
         next_id = (next_id + 1) & low_bits(count_bits);
         if (beats == 0) return send_timer.set(now + 1);
-        if (next_id != total) return send_timer.set(now + beats + gap);
+        // The gap starts with the last beat, so a packet that is held back puts the next one off.
+        if (next_id != total) return send_timer.set(now + beats + gap, beats > 1 ? beats + gap - 1 : 0);
         sending = false;
         if (!receiving) control.finish_at(now + beats);
     }
@@ -136,13 +142,11 @@ private:
         Packet packet = beats == 0 ? Packet::piece(beat_bytes) : sent.make(time, size);
         // A beat is loaded, and stamped, in the cycle before it is offered.
         const std::uint64_t stamp_time = (now - 1 - epoch) & low_bits(count_bits);
-        const std::array<std::uint64_t, 8> beat{next_id | stamp_time << 40, stamp_time >> 24 | total << 16};
+        const std::array<std::uint64_t, 3> words{next_id | stamp_time << 40, stamp_time >> 24 | total << 16};
         if (mode == GeneratorMode::latency) {
-            std::memcpy(packet->data(), beat.data(), stamp::latency_size);
+            std::memcpy(packet->data(), words.data(), stamp::latency_size);
         } else {
-            for (std::uint8_t *at = packet->data(), *end = at + packet->size(); at != end; at += beat_bytes) {
-                std::memcpy(at, beat.data(), beat_bytes);
-            }
+            repeat_beat(words[0], words[1], packet->bytes());
         }
         packet->dest = static_cast<std::uint16_t>(*dest_id);
         sent_id.set(time, static_cast<std::int64_t>(next_id));
@@ -161,16 +165,22 @@ private:
         if (stalled_record) [[unlikely]]
             return send_stalled_record(now);
         if (recording) summary.send(now, make_record(now, in.front()));
-        Packet packet = in.take(now, in.front().beats());
+        Packet packet = accept(now);
         if (packet->size() < stamp::latency_size) [[unlikely]]
             packet->resize(stamp::latency_size);
         note_arrival(now, *packet);
         received.deliver(std::move(packet));
     }
 
+    Packet accept(Cycle now) {
+        Packet packet = in.take(now, in.front().beats());
+        in_meter.count(now, *packet);
+        return packet;
+    }
+
     void reflect(Cycle now) {
         if (receiver.must_wait_for(out, now)) return;
-        Packet packet = in.take(now, in.front().beats());
+        Packet packet = accept(now);
         packet->dest = static_cast<std::uint16_t>(*dest_id);
         ++reflected;
         out.send(now, std::move(packet));

@@ -4,6 +4,7 @@ twinbed_layer(core
     clock.cpp
     counter.cpp
     error.cpp
+    fifo.cpp
     frame_port.cpp
     ledger.cpp
     model.cpp

@@ -18,11 +18,11 @@ public:
     /// Even with nothing that wakes a host, an endless source has to come back to the agenda for its heartbeats.
     static constexpr Time longest_lookahead = 10_us;
 
-    /// The time of the action last taken from the heap. Nothing will happen before it any more.
+    /// The time of the action last taken from the queue. Nothing will happen before it any more.
     Time present() const { return present_; }
 
     /// When the next action is due, if any is.
-    Time next_time() const { return heap_.empty() ? Time::never() : time_of(heap_.front().key); }
+    Time next_time() const { return next_->time; }
 
     /// Whatever can wake a host says how soon after an action, so that no block runs further ahead than that.
     void declare_wake_latency(Time latency) { lookahead_ = std::min(lookahead_, latency); }
@@ -45,25 +45,25 @@ public:
 private:
     friend class Task;
 
-    using Key = __uint128_t;  // the time, then the rank
     struct Slot {
-        Key key;
+        Time time;
         Task* task;
     };
 
     static constexpr Time no_inlining{-1};
-    static Time time_of(Key key) { return {static_cast<std::int64_t>(key >> 64)}; }
 
+    void add(Task& task);
     void act();
-    void schedule(Task& task, Time time);
-    void remove(Task& task);
-    void settle(std::size_t index, Slot slot);
-    void place(std::size_t index, Slot slot);
+    inline void insert(Task& task, Time time);
+    [[gnu::cold]] void remove(Task& task);
+    [[noreturn]] static void refuse_past(const Task& task);
+    [[gnu::cold]] void tell_kernel(Time time) const;
 
     std::vector<Task*> tasks_;
-    std::vector<Slot> heap_;
+    // Sorted, with the next action last. Most work is for the near future, so this beats a heap.
+    std::vector<Slot> queue_{{Time::never(), nullptr}};  // with room for every task
+    Slot* next_ = queue_.data();
     Time present_;
-    Time last_action_;
     Time horizon_;
     Time inline_limit_ = no_inlining;
     Time lookahead_ = longest_lookahead;
@@ -85,35 +85,34 @@ public:
     /// The time of the action in progress.
     Time time() const { return time_; }
 
-    /// Puts the task on the agenda at the time that it is now due, or takes it off.
-    void reschedule() {
-        if (!running_) schedule(due());
-    }
-
 protected:
     /// Counts one more way in which other blocks can make this task's block run.
     void add_input() { ++block_->inputs_; }
 
-    /// Work has come for this cycle, which is `time`: runs it at once where the rules allow that.
-    void hand_over(Cycle cycle, Time time) {
-        if (is_private_ && index_ == unscheduled && time < agenda.inline_limit_) return run(cycle, time);
-        schedule(cycle);
-    }
-
+    /// A running task looks for its next action by itself, and must not be given any.
     bool running() const { return running_; }
 
-private:
-    friend class Agenda;
-    static constexpr std::size_t unscheduled = ~std::size_t{0};
+    /// Puts the task on the agenda for this cycle instead of any other, or with no_cycle takes it off.
+    void schedule(Cycle cycle) {
+        if (cycle != cycle_) move_to(cycle);
+    }
 
-    /// The cycle of the next action, as far as it is known.
-    virtual Cycle due() const = 0;
+    /// The same, but calls `act_now` instead where the rules allow that. The cycle is never later than before.
+    template <class Run>
+    [[gnu::always_inline]] void hand_over(Cycle cycle, Run act_now) {
+        if (cycle >= cycle_) return;
+        if (cycle_ != no_cycle) [[unlikely]]
+            return move_to(cycle);
+        const Time time = clock_.edge(cycle);
+        if (is_private_ && time < agenda.inline_limit_) return act_now(cycle, time);
+        cycle_ = cycle;
+        agenda.insert(*this, time);
+    }
 
-    /// Takes one action, and returns due().
-    virtual Cycle act(Cycle now) = 0;
-
-    /// Acts, and lets a private task go on with whatever else it has before the limit.
-    void run(Cycle cycle, Time time) {
+    /// The body of run(). `act` takes one action and returns the cycle of the next, as far as that is known.
+    /// A private task goes on with whatever it has before the limit.
+    template <class Act>
+    [[gnu::always_inline]] void keep_acting(Cycle cycle, Time time, Act act) {
         running_ = true;
         do {
             time_ = time;
@@ -122,23 +121,37 @@ private:
             time = clock_.edge(cycle);
         } while (is_private_ && time < agenda.inline_limit_);
         running_ = false;
-        if (cycle != no_cycle || index_ != unscheduled) schedule(cycle);
+        cycle_ = cycle;
+        if (cycle != no_cycle) agenda.insert(*this, time);
     }
 
-    void schedule(Cycle cycle);
+private:
+    friend class Agenda;
+
+    virtual void run(Cycle cycle, Time time) = 0;
+
+    [[gnu::cold]] void move_to(Cycle cycle);
     bool works_alone() const { return block_->inputs_ == 1 && !block_->shared_; }
 
     Block* block_;
     const Clock& clock_;
     Time time_;
-    Cycle cycle_ = no_cycle;  // while scheduled
-    std::size_t index_ = unscheduled;
+    Cycle cycle_ = no_cycle;  // for which it is on the agenda
     std::uint32_t rank_ = 0;
     bool is_private_ = false;
     bool running_ = false;
 };
 
-/// For tasks that count plain time.
-inline constexpr Clock picosecond_clock;
+[[gnu::always_inline]] inline void Agenda::insert(Task& task, Time time) {
+    Slot* place = ++next_;
+    for (; place[-1].time < time || (place[-1].time == time && place[-1].task->rank_ < task.rank_); --place) {
+        place->time = place[-1].time;
+        place->task = place[-1].task;
+    }
+    place->time = time;
+    place->task = &task;
+    if (!draining_) [[unlikely]]
+        tell_kernel(time);
+}
 
 }  // namespace twinbed

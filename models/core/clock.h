@@ -19,8 +19,16 @@ public:
         time.ps += count * whole_ + static_cast<std::int64_t>(sum >> 64);
     }
 
-    /// How many periods fit into `span`, or slightly fewer.
-    std::int64_t at_most_in(Time span) const { return high_product(span.ps, reciprocal_); }
+    /// The least count for which times() reaches `span`, which is positive.
+    std::int64_t count_to_reach(Time span) const {
+        const auto length = static_cast<std::uint64_t>(span.ps);
+        const __uint128_t quotient = static_cast<__uint128_t>(length) * reciprocal_;
+        const auto count = static_cast<std::int64_t>(quotient >> 64) + 1;
+        // The quotient is too small by less than `length` in its last place, which seldom reaches a whole number.
+        if (static_cast<std::uint64_t>(quotient) < ~length) [[likely]]
+            return count;
+        return times(count) < span ? count + 1 : count;
+    }
 
 private:
     static std::int64_t high_product(std::int64_t count, std::uint64_t fraction) {
@@ -48,12 +56,7 @@ public:
     Time span(Cycle cycles) const { return period_.times(cycles); }
 
     /// The first cycle whose edge is at or after `time`.
-    Cycle next_cycle(Time time) const {
-        if (time <= first_edge_) return 0;
-        Cycle cycle = period_.at_most_in(time - first_edge_ - 1_ps) + 1;
-        while (edge(cycle) < time) ++cycle;
-        return cycle;
-    }
+    Cycle next_cycle(Time time) const { return time <= first_edge_ ? 0 : period_.count_to_reach(time - first_edge_); }
 
     /// When something that happens at `time` has passed `stages` flip-flops of this domain.
     Time synchronize(Time time, Cycle stages) const { return edge(next_cycle(time) + stages); }
@@ -63,5 +66,8 @@ private:
     Period period_;
     Time first_edge_;
 };
+
+/// For what counts plain time.
+inline constexpr Clock picosecond_clock;
 
 }  // namespace twinbed

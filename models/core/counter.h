@@ -26,7 +26,7 @@ public:
 
     /// `explain` returns a sentence that names the cause and the remedy. Only the first occurrence calls it.
     template <class Explain>
-    void raise(Time time, Explain&& explain) {
+    [[gnu::cold, gnu::noinline]] void raise(Time time, Explain&& explain) {
         ++count_;
         occurrences_.add(time, 1);
         if (time >= first_time_) return;

@@ -1,15 +1,16 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "models/core/clock.h"
+#include "models/core/packet.h"
 #include "models/core/probe.h"
-#include "models/core/ring.h"
 
 namespace twinbed {
 
-/// The books of a bounded queue, in the cycles of its clock. It is told when items enter and leave, which may be in
-/// the future, and works out its level when asked. So a departure needs no event.
+/// A bounded queue, timed in the cycles of its clock. It is told when items enter and leave, which may be in the
+/// future, and works out its level when asked. So a departure needs no event.
 class Fifo : public Declaration {
 public:
     struct Capacity {
@@ -17,88 +18,100 @@ public:
         std::int64_t items = std::numeric_limits<std::int32_t>::max();
     };
 
+    struct Item {
+        Packet packet;  ///< if the owner keeps it here
+        Cycle enters = no_cycle;
+        Cycle leaves = 0;
+        std::int64_t units_before = 0;  // of all items that ever entered
+        Item* next = nullptr;
+    };
+
     /// `unit` is the plural of what the queue counts, such as "beats".
-    Fifo(Scope* scope, const std::string& name, std::string doc, const Clock& clock, Capacity capacity,
-         const char* unit)
-        : Declaration(scope, name, std::move(doc)),
-          capacity_(capacity),
-          unit_(unit),
-          clock_(clock),
-          level_(scope, name + ".level", 32, std::string("Queued ") + unit) {}
+    Fifo(Scope* scope, const std::string& name, const Clock& clock, Capacity capacity, const char* unit);
 
-    void enter(Cycle cycle, std::int64_t units) {
-        items_.pop_until(std::min(oldest_, overlapping_));
-        items_.push() = {cycle, no_cycle, entered_};
-        entered_ += units;
-        if (Probe::any_recorded()) [[unlikely]]
-            level_.add(clock_.edge(cycle), units);
+    [[gnu::always_inline]] Item& enter(Cycle cycle, std::int64_t units) {
+        Item& item = *end_;
+        if (item.next == oldest_) [[unlikely]]
+            grow();
+        item.enters = cycle;
+        end_ = item.next;
+        end_->enters = no_cycle;
+        end_->units_before = item.units_before + units;
+        --free_items_;
+        return item;
     }
 
-    /// Says when the oldest item that has no departure yet will leave. Departures never go back in time.
+    /// The oldest item that has no departure yet. If there is none, it enters at no_cycle.
+    Item& front() const { return *leaving_; }
+    std::int64_t staying() const;
+
+    /// Says when the front item leaves. Departures never go back in time.
     void leave(Cycle cycle) {
-        Item& item = items_[leaving_];
-        item.leaves = cycle;
-        while (overlapping_ != leaving_ && items_[overlapping_].leaves <= item.enters) ++overlapping_;
-        const std::int64_t through = before(++leaving_);
-        peak_ = std::max(peak_, through - items_[overlapping_].units_before);
-        if (Probe::any_recorded()) [[unlikely]]
-            level_.add(clock_.edge(cycle), item.units_before - through);
+        leaving_->leaves = cycle;
+        leaving_ = leaving_->next;
     }
+
+    /// Both, for an item whose departure is known as it enters.
+    void hold(Cycle from, Cycle until, std::int64_t units) {
+        enter(from, units);
+        leave(until);
+        if (level_.recorded()) [[unlikely]]
+            level_.pulse(clock_.edge(from), clock_.edge(until), units);
+    }
+
+    /// Puts a change of the level into the waveform, which enter() and leave() do not.
+    [[gnu::cold]] void record(Cycle cycle, std::int64_t units) const;
 
     /// The free units at `now`, which must not go back from call to call.
-    std::int64_t room(Cycle now) {
-        while (oldest_ != leaving_ && items_[oldest_].leaves <= now) ++oldest_;
-        return capacity_.units - (entered_ - before(oldest_));
+    [[gnu::always_inline]] std::int64_t room(Cycle now) {
+        while (oldest_ != leaving_ && oldest_->leaves <= now) forget_oldest();
+        const std::int64_t level = end_->units_before - oldest_->units_before;
+        peak_ = std::max(peak_, level);
+        return capacity_.units - level;
     }
 
     /// From when `units` more will fit, or the queue will be empty. no_cycle if a departure has yet to be told.
-    Cycle room_from(std::int64_t units) {
-        while (oldest_ != items_.end_number() && is_full_for(units)) {
-            if (oldest_ == leaving_) return no_cycle;
-            freed_at_ = items_[oldest_++].leaves;
+    [[gnu::always_inline]] Cycle room_from(std::int64_t units) {
+        const std::int64_t least_before = end_->units_before + units - capacity_.units;
+        while (oldest_->units_before < least_before || free_items_ <= 0) {
+            if (oldest_ == leaving_) return oldest_ == end_ ? freed_at_ : no_cycle;
+            freed_at_ = oldest_->leaves;
+            forget_oldest();
         }
         return freed_at_;
     }
 
     /// Joins a queue that lies in front of this one to it. Reports name the whole after its larger part.
-    void extend(Capacity more, const std::string& its_path) {
-        if (more.units > capacity_.units) label_ = its_path;
-        capacity_ = {capacity_.units + more.units, std::min(capacity_.items, more.items)};
-    }
+    void extend(Capacity more, const std::string& its_path);
 
     const std::string& label() const { return label_; }
     std::int64_t capacity() const { return capacity_.units; }
-    std::int64_t peak() const { return std::max(peak_, entered_ - before(leaving_)); }
     const char* unit() const { return unit_; }
 
+    /// The highest level that room() has found. It tells how near a queue that can overflow has come to that.
+    std::int64_t peak() const { return peak_; }
+
 private:
-    struct Item {
-        Cycle enters;
-        Cycle leaves;
-        std::int64_t units_before;  // of all items that ever entered
-    };
-
-    std::int64_t before(std::uint64_t number) const {
-        return number == items_.end_number() ? entered_ : items_[number].units_before;
+    void forget_oldest() {
+        oldest_ = oldest_->next;
+        ++free_items_;
     }
 
-    bool is_full_for(std::int64_t units) const {
-        return entered_ - items_[oldest_].units_before + units > capacity_.units ||
-               static_cast<std::int64_t>(items_.end_number() - oldest_) >= capacity_.items;
-    }
+    [[gnu::cold]] void grow();
 
-    Ring<Item> items_;
-    std::uint64_t oldest_ = 0;       // the first item that the writer still counts as present
-    std::uint64_t overlapping_ = 0;  // the first that was present when the last to leave entered
-    std::uint64_t leaving_ = 0;      // the first without a departure
-    std::int64_t entered_ = 0;
-    std::int64_t peak_ = 0;
-    Cycle freed_at_ = 0;
+    // The items form a circle, which grows as needed. These three chase each other around it.
+    Item* oldest_;   // the first item that the writer still counts as present
+    Item* leaving_;  // the first without a departure
+    Item* end_;      // the next to enter
     Capacity capacity_;
+    std::int64_t free_items_;
+    Cycle freed_at_ = 0;
+    std::int64_t peak_ = 0;
+    Probe level_;
     const char* unit_;
     const Clock& clock_;
-    Probe level_;
-    std::string label_ = path();
+    std::string label_;
+    std::vector<std::vector<Item>> storage_;
 };
 
 }  // namespace twinbed

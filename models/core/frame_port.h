@@ -32,9 +32,8 @@ private:
 
     FrameIn(Handler<Time, Packet> accept, std::string name, std::string doc);
 
-    void receive(Time time, Packet frame);
-    Cycle due() const override { return inbox_.empty() ? no_cycle : inbox_.front().time.ps; }
-    Cycle act(Cycle now) override;
+    void receive(Time time, Packet& frame);
+    void run(Cycle cycle, Time time) override;
 
     Handler<Time, Packet> accept_;
     Ring<Entry> inbox_;
@@ -50,10 +49,11 @@ public:
         : Port(owner, name, std::move(doc)), hop_(owner, name), initiator_(owner, name) {}
 
     /// `time` is the handler's own or later.
-    void send(Time time, Packet frame) {
-        hop_.pass(*frame, time);
+    void send(Time time, Packet&& frame) {
+        if (frame->timed) [[unlikely]]
+            hop_.pass(*frame, time);
         if (direct_) [[likely]]
-            return direct_->receive(time, std::move(frame));
+            return direct_->receive(time, frame);
         initiator_.send(time, std::move(frame));
     }
 

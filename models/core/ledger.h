@@ -12,27 +12,20 @@ class Hop : public Declaration {
 public:
     Hop(Scope* scope, std::string name) : Declaration(scope, std::move(name), "") {}
 
-    void pass(PacketData& packet, Time leaves) {
-        if (packet.payload) {
-            if (packets_++ == 0) first_time_ = leaves;
-            waiting_ += static_cast<std::uint64_t>((packet.taken - packet.arrived).ps);
-            total_ += static_cast<std::uint64_t>((leaves - packet.arrived).ps);
-        }
-        packet.arrived = leaves;
-    }
+    [[gnu::cold]] void pass(PacketData& packet, Time leaves);
 
+    /// How many were timed.
     std::int64_t packets() const { return packets_; }
     Time first_time() const { return first_time_; }
-    double mean_seconds() const { return mean(total_); }
-    double mean_waiting_seconds() const { return mean(waiting_); }
+    double mean_seconds() const { return total_ / weight_; }
+    double mean_waiting_seconds() const { return waiting_ / weight_; }
 
 private:
-    double mean(__uint128_t sum) const { return static_cast<double>(sum) / static_cast<double>(packets_) / 1e12; }
-
     std::int64_t packets_ = 0;
     Time first_time_;
-    __uint128_t waiting_ = 0;  // 64 bits of picoseconds would not hold a billion queued packets
-    __uint128_t total_ = 0;
+    double weight_ = 0;
+    double waiting_ = 0;
+    double total_ = 0;
 };
 
 class Source : public Counter {
@@ -48,6 +41,8 @@ public:
         Packet packet(size, true);
         packet->payload = payload_;
         packet->arrived = packet->taken = now;
+        if (**this == next_timed_ && payload_) [[unlikely]]
+            time_packet(*packet);
         return packet;
     }
 
@@ -59,7 +54,10 @@ public:
     }
 
 private:
+    [[gnu::cold]] void time_packet(PacketData& packet);
+
     bool payload_;
+    std::int64_t next_timed_ = 1;
 };
 
 class Sink : public Counter {
@@ -70,7 +68,8 @@ public:
     void deliver(Packet packet) {
         if (!packet->last()) return;
         ++*this;
-        hop_.pass(*packet, packet->taken);
+        if (packet->timed) [[unlikely]]
+            hop_.pass(*packet, packet->taken);
     }
 
 private:
@@ -83,7 +82,7 @@ public:
     Drop(Scope* scope, const std::string& code, const std::string& doc);
 
     template <class Explain>
-    void operator()(Time now, Packet packet, Explain&& explain) {
+    [[gnu::cold, gnu::noinline]] void operator()(Time now, Packet packet, Explain&& explain) {
         if (!packet->last()) return;
         ++*this;
         finding_.raise(now, explain);

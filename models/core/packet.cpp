@@ -15,21 +15,20 @@ void PacketData::make_room(std::int64_t before, std::int64_t size) {
 void PacketData::resize(std::int64_t size) {
     if (size > storage_.data() + storage_.size() - begin_) make_room(0, size);
     if (size > size_) std::fill(begin_ + size_, begin_ + size, 0);
-    size_ = size;
+    set_size(size);
 }
 
 void Packet::grow(std::int64_t size) { data_->storage_.resize(PacketData::headroom + size); }
 
-Packet Joiner::join(Packet packet) {
-    if (pieces_.empty()) dest_ = packet->dest;
-    if (!packet->last()) {
-        pieces_.insert(pieces_.end(), packet->data(), packet->data() + packet->size());
-        return {};
-    }
-    std::ranges::copy(pieces_, packet->prepend(size()));
-    packet->dest = dest_;
+void Joiner::add(Packet piece) {
+    if (pieces_.empty()) dest_ = piece->dest;
+    pieces_.insert(pieces_.end(), piece->data(), piece->data() + piece->size());
+}
+
+void Joiner::prepend_to(PacketData& last) {
+    std::ranges::copy(pieces_, last.prepend(size()));
+    last.dest = dest_;
     pieces_.clear();
-    return packet;
 }
 
 }  // namespace twinbed

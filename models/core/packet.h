@@ -5,22 +5,26 @@
 #include <utility>
 #include <vector>
 
-#include "models/core/time.h"
+#include "models/core/probe.h"
 
 namespace twinbed {
 
 /// The width of a stream's data bus.
 inline constexpr std::int64_t beat_bytes = 64;
 
-constexpr std::int64_t beats_of(std::int64_t bytes) { return (bytes + beat_bytes - 1) / beat_bytes; }
+constexpr std::int64_t beats_of(std::int64_t bytes) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(bytes + beat_bytes - 1) / beat_bytes);
+}
 
 /// What travels beside a packet's bytes.
 struct Sideband {
     std::uint16_t dest = 0;  ///< TDEST
     bool bad_fcs = false;    ///< the frame was damaged on a wire; the FCS itself is not stored
-    bool payload = false;    ///< it carries an application's data, and so counts in the latency and load reports
+    bool payload = false;    ///< it carries an application's data, and so counts in the load report
+    std::uint8_t timed = 0;  ///< for how many packets it stands in the latency report
+    bool watched = false;    ///< it is timed, or a waveform is being recorded
     __uint128_t user = 0;    ///< TUSER
-    Cycle span = 0;          ///< on a stream: cycles from the first beat to the last, both included
+    Cycle span = 1;          ///< on a stream: cycles from the first beat to the last, both included
     Time wire_time;          ///< on a wire: from the first bit to the last
     Time arrived;            ///< at the port that holds it now
     Time taken;              ///< from that port
@@ -37,7 +41,7 @@ public:
     std::int64_t size() const { return size_; }
     std::span<std::uint8_t> bytes() { return {begin_, static_cast<std::size_t>(size_)}; }
     std::span<const std::uint8_t> bytes() const { return {begin_, static_cast<std::size_t>(size_)}; }
-    std::int64_t beats() const { return size_ == 0 ? 1 : beats_of(size_); }
+    std::int64_t beats() const { return beats_; }
 
     /// TLAST. Without it this is only a piece, which the next transfer continues.
     bool last() const { return last_; }
@@ -46,14 +50,17 @@ public:
     std::uint8_t* prepend(std::int64_t count) {
         if (count > begin_ - storage_.data()) [[unlikely]]
             make_room(count, size_);
-        size_ += count;
+        set_size(size_ + count);
         return begin_ -= count;
     }
 
+    /// Removes bytes from the front.
     void strip(std::int64_t count) {
         count = count < size_ ? count : size_;
         begin_ += count;
-        size_ -= count;
+        span -= beats_;
+        set_size(size_ - count);
+        span += beats_;
     }
 
     /// Cuts the end off, or pads it with zeros.
@@ -63,10 +70,16 @@ private:
     friend class Packet;
     static constexpr std::int64_t headroom = 64;
 
-    void make_room(std::int64_t before, std::int64_t size);
+    void set_size(std::int64_t size) {
+        size_ = size;
+        beats_ = beats_of(size + (size == 0 ? 1 : 0));
+    }
+
+    [[gnu::cold]] void make_room(std::int64_t before, std::int64_t size);
 
     std::uint8_t* begin_ = nullptr;
     std::int64_t size_ = 0;
+    std::int64_t beats_ = 1;
     bool last_ = true;
     PacketData* next_free_ = nullptr;
     std::vector<std::uint8_t> storage_;
@@ -106,12 +119,13 @@ private:
         if (std::ssize(data_->storage_) < PacketData::headroom + size) [[unlikely]]
             grow(size);
         data_->begin_ = data_->storage_.data() + PacketData::headroom;
-        data_->size_ = size;
+        data_->set_size(size);
         data_->last_ = last;
+        data_->watched = Probe::any_recorded();
         in_flight_ += last ? 1 : 0;
     }
 
-    void grow(std::int64_t size);
+    [[gnu::cold]] void grow(std::int64_t size);
 
     void release() {
         in_flight_ -= data_->last_ ? 1 : 0;
@@ -126,18 +140,20 @@ private:
 /// Gathers the pieces of a packet, for a block that needs the whole of it.
 class Joiner {
 public:
-    /// Returns the whole packet once its last piece has come, and an empty handle before that.
-    Packet add(Packet packet) {
-        if (packet->last() && pieces_.empty()) [[likely]]
-            return packet;
-        return join(std::move(packet));
+    /// Keeps the bytes of a transfer without TLAST.
+    [[gnu::cold]] void add(Packet piece);
+
+    /// Puts what has been kept in front of the transfer that ends it.
+    void complete(PacketData& last) {
+        if (!pieces_.empty()) [[unlikely]]
+            prepend_to(last);
     }
 
     std::int64_t size() const { return std::ssize(pieces_); }
     std::span<const std::uint8_t> pieces() const { return pieces_; }
 
 private:
-    Packet join(Packet packet);
+    [[gnu::cold]] void prepend_to(PacketData& last);
 
     std::vector<std::uint8_t> pieces_;
     std::uint16_t dest_ = 0;

@@ -57,7 +57,7 @@ class PacketInitiator {
 public:
     PacketInitiator(Scope* scope, const std::string& name) : scope_(scope), name_(name), socket_(name) {}
 
-    void send(Time time, Packet packet);
+    [[gnu::cold]] void send(Time time, Packet packet);
     Initiator& socket() { return socket_; }
 
 private:

@@ -24,6 +24,7 @@ public:
     /// Whether any probe is recorded. Guards the work of computing what to record.
     static bool any_recorded() { return any_recorded_; }
 
+    bool recorded() const { return sink_ != nullptr; }
     int bits() const { return bits_; }
 
     void set(Time time, std::int64_t value) const {
@@ -37,7 +38,7 @@ public:
     }
 
     /// Raises the signal by `amount` for a while.
-    void pulse(Time from, Time to, std::int64_t amount = 1) const {
+    [[gnu::cold, gnu::noinline]] void pulse(Time from, Time to, std::int64_t amount = 1) const {
         add(from, amount);
         add(to, -amount);
     }

@@ -10,27 +10,37 @@ namespace twinbed {
 /// Something that does one job at a time. The busiest one is the run's bottleneck.
 class Resource : public Declaration {
 public:
-    Resource(Scope* scope, const std::string& name, std::string doc)
-        : Declaration(scope, name, std::move(doc)), busy_probe_(scope, name + ".busy", 1, "In use") {}
+    Resource(Scope* scope, const std::string& name, std::string doc, const Clock& clock = picosecond_clock)
+        : Declaration(scope, name, std::move(doc)), clock_(clock), busy_probe_(scope, name + ".busy", 1, "In use") {}
 
     /// Jobs come in time order. Only those done for an application count, so that set-up traffic hides nothing.
-    void use(Time from, Time to, bool for_application) {
-        if (Probe::any_recorded()) [[unlikely]]
-            busy_probe_.pulse(from, to);
+    [[gnu::always_inline]] void count(Cycle from, Cycle cycles, bool for_application) {
         if (!for_application) return;
-        first_use_ = std::min(first_use_, from);
-        last_use_ = to;
-        busy_ += to - from;
+        if (busy_ == 0) [[unlikely]]
+            first_use_ = from;
+        last_use_ = from + cycles;
+        busy_ += cycles;
     }
 
-    Time busy() const { return busy_; }
-    Time first_use() const { return first_use_; }
-    Time last_use() const { return last_use_; }
+    /// Puts a job into the waveform.
+    void record(Cycle from, Cycle cycles) const { busy_probe_.pulse(clock_.edge(from), clock_.edge(from + cycles)); }
+
+    /// Does both, for a resource without a clock.
+    void use(Time from, Time to, bool for_application) {
+        count(from.ps, (to - from).ps, for_application);
+        if (busy_probe_.recorded()) [[unlikely]]
+            busy_probe_.pulse(from, to);
+    }
+
+    Time busy() const { return clock_.span(busy_); }
+    Time first_use() const { return clock_.edge(first_use_); }
+    Time last_use() const { return clock_.edge(last_use_); }
 
 private:
-    Time busy_;
-    Time first_use_ = Time::never();
-    Time last_use_;
+    Cycle busy_ = 0;
+    Cycle first_use_ = 0;
+    Cycle last_use_ = 0;
+    const Clock& clock_;
     Probe busy_probe_;
 };
 

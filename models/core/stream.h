@@ -6,7 +6,7 @@
 #include "models/core/resource.h"
 
 // AXI4-Stream ports, one packet at a time: data, last, dest, user and backpressure. Both ends share a clock and count
-// its cycles. A packet's cycle is that of its first beat. docs/streams.md is the guide.
+// its cycles. A packet's cycle is that of its first beat. docs/models.md is the guide.
 
 namespace twinbed {
 
@@ -20,10 +20,11 @@ struct StreamMeter {
     Cycle first = no_cycle;
     Cycle end = 0;
 
-    void count(Cycle now, const PacketData& packet) {
+    [[gnu::always_inline]] void count(Cycle now, const PacketData& packet) {
         bytes += packet.size();
         packets += packet.last() ? 1 : 0;
-        first = std::min(first, now);
+        if (now < first) [[unlikely]]
+            first = now;
         end = now + packet.span;
     }
 
@@ -39,34 +40,20 @@ public:
     /// From now on the handler runs only when `output` can take a packet.
     void feeds(StreamOut& output);
 
-    /// For a handler whose output depends on the packet. Returns true, and has the handler called again later, if
-    /// `output` is not ready at `now`. Call it before doing anything that must not be done twice.
-    bool must_wait_for(StreamOut& output, Cycle now);
-
 protected:
-    Cycle open_from() const;
+    Cycle open_from() const { return *open_from_; }
+    [[gnu::cold]] void gate_on(StreamOut* output);
 
-    /// Whether the handler may run now. If so, a wait from must_wait_for() is over.
-    bool pass_gate(Cycle now) {
-        if (open_from() > now) return false;
-        end_wait();
-        return true;
-    }
-
-    void end_wait() {
-        gate_ = usual_gate_;
-        waiting_ = false;
-    }
-
-    bool is_waiting() const { return waiting_; }
+    StreamOut* gate_ = nullptr;
 
 private:
     friend class StreamOut;
-    void gate_on(StreamOut& output);
+    static constexpr Cycle always = 0;
 
-    StreamOut* gate_ = nullptr;
-    StreamOut* usual_gate_ = nullptr;
-    bool waiting_ = false;
+    /// The gate's opening has become known.
+    virtual void opened() = 0;
+
+    const Cycle* open_from_ = &always;
 };
 
 /// Calls a handler at a cycle of the block's choice.
@@ -78,21 +65,24 @@ public:
         add_input();
     }
 
-    /// Replaces any earlier setting.
-    void set(Cycle cycle) {
+    /// Replaces any earlier setting. With feeds(), the handler also waits for `lag` cycles after the output is ready.
+    void set(Cycle cycle, Cycle lag = 0) {
         expiry_ = cycle;
-        reschedule();
+        lag_ = lag;
+        if (!running()) schedule(due());
     }
 
     void cancel() { set(no_cycle); }
     Cycle expiry() const { return expiry_; }
 
 private:
-    Cycle due() const override { return std::max(expiry_, open_from()); }
-    Cycle act(Cycle now) override;
+    Cycle due() const { return open_from() == no_cycle ? no_cycle : std::max(expiry_, open_from() + lag_); }
+    void opened() override;
+    void run(Cycle cycle, Time time) override;
 
     Handler<Cycle> expire_;
     Cycle expiry_ = no_cycle;
+    Cycle lag_ = 0;
 };
 
 /// A pipeline that reads packets from its inputs, one at a time and in round robin. Its handler is called when an
@@ -102,32 +92,44 @@ public:
     template <class Owner>
     Stage(Owner* owner, const std::string& name, std::string doc, const Clock& clock,
           void (Owner::*handle)(Cycle, StreamIn&))
-        : GatedTask(owner, clock), handle_(owner, handle), load_(owner, name, std::move(doc)) {}
+        : GatedTask(owner, clock), handle_(owner, handle), load_(owner, name, std::move(doc), clock) {}
+
+    /// Instead of feeds(), for a handler whose output depends on the packet. If `output` is not ready, returns true
+    /// and has the handler called again when it is. Call it before doing anything that must not be done twice.
+    inline bool must_wait_for(StreamOut& output, Cycle now);
+
+    /// Has the handler look at its packet again, because a host has changed what it was waiting for.
+    void stop_waiting(Cycle now);
+
+    /// Lets other inputs have their turn although the present packet has not ended.
+    void release_grant();
 
     /// Reads nothing more before this cycle.
     void rest_until(Cycle cycle) { free_at_ = std::max(free_at_, cycle); }
-
-    /// Has the handler look at its packet again, because a host has changed what it was waiting for.
-    void stop_waiting(Cycle now) {
-        end_wait();
-        rest_until(now);
-        reschedule();
-    }
 
 private:
     friend class StreamIn;
 
     void attach(StreamIn& input);
-    void packet_arrived();
-    Cycle due() const override;
-    Cycle act(Cycle now) override;
+    Cycle due() const { return std::max(std::max(head_, free_at_), open_from()); }
+    [[gnu::always_inline]] void wake() {
+        if (!running()) hand_over(due(), [this](Cycle cycle, Time time) { run(cycle, time); });
+    }
+    void opened() override;
+    void run(Cycle cycle, Time time) override;
+    void act(Cycle now);
+    [[gnu::cold]] void check_idle_handler(Cycle now, const StreamIn& input);
     StreamIn& arbitrate(Cycle now);
 
+    Cycle head_ = no_cycle;  // when an input that may be read next has a packet
+    Cycle free_at_ = 0;
+    StreamIn* only_input_ = nullptr;
+    StreamIn* granted_ = nullptr;  // from the choice among several inputs until the end of its packet
+    bool waiting_ = false;
     Handler<Cycle, StreamIn&> handle_;
     std::vector<StreamIn*> inputs_;
-    StreamIn* granted_ = nullptr;  // from the choice of an input until the end of its packet
-    std::size_t turn_ = 0;
-    Cycle free_at_ = 0;
+    std::uint64_t offering_ = 0;  // a bit for each input that has a packet and is not paused
+    int turn_ = 0;
     Resource load_;
 };
 
@@ -136,14 +138,14 @@ public:
     /// `fifo` is what the input can hold, in beats and packets. It always takes one packet, however long.
     StreamIn(Stage& stage, const std::string& name, std::string doc, Fifo::Capacity fifo = {1});
 
-    PacketData& front() const { return *inbox_.front().packet; }
+    PacketData& front() const { return *fifo_.front().packet; }
 
     /// The cycle from which the front packet could have been read.
-    Cycle front_since() const { return inbox_.front().readable; }
+    Cycle front_since() const { return fifo_.front().enters; }
 
     /// Reads the front packet, which keeps the stage busy for `cycles`, and at least until its last beat.
     /// Its room in the FIFO is free from the next cycle on, or from `held_until`, until when the stage rests too.
-    Packet take(Cycle now, Cycle cycles, Cycle held_until = 0);
+    inline Packet take(Cycle now, Cycle cycles, Cycle held_until = 0);
 
     /// Stops reading. `why` completes "<this model> ...", for the reports of stalls and overflows.
     void pause(const char* why);
@@ -152,11 +154,10 @@ public:
     /// Calls the handler only when a packet's last beat is in.
     void store_and_forward() { store_and_forward_ = true; }
 
-    /// Counts beats as they enter the FIFO, or as they leave it. Only hosts may read the meter.
+    /// Counts beats as they enter the FIFO. Only hosts may read the meter.
     void meter_entry(StreamMeter& meter) { entry_meter_ = &meter; }
-    void meter_exit(StreamMeter& meter) { exit_meter_ = &meter; }
 
-    std::int64_t waiting() const { return static_cast<std::int64_t>(inbox_.size()); }
+    std::int64_t waiting() const { return fifo_.staying(); }
     const char* why_paused() const { return why_paused_; }
     std::string_view kind() const override { return "stream input"; }
     Target& socket() { return target_.socket(); }
@@ -164,25 +165,22 @@ public:
 private:
     friend class Stage;
     friend class StreamOut;
-    struct Entry {
-        Cycle readable;
-        Packet packet;
-    };
 
-    void receive(Cycle cycle, Packet packet);
-    void record_take(Cycle now, const PacketData& packet) const;
-    void update_head() { head_ = inbox_.empty() || why_paused_ ? no_cycle : std::max(front_since(), resumed_at_); }
+    inline void receive(Cycle cycle, Cycle span, Packet& packet);
+    void read_from(Cycle cycle, const char* why_not);
+    Cycle head() const { return std::max(front_since(), readable_from_); }
+    inline void update_head();
+    [[gnu::cold]] void watch_take(Cycle now, Cycle cycles, Cycle leaves, PacketData& packet) const;
+    inline void update_arbiter();
 
     Stage& stage_;
-    Ring<Entry> inbox_;
-    Cycle head_ = no_cycle;  // when the stage can next read from here
-    Cycle resumed_at_ = 0;
+    Cycle readable_from_ = 0;  // no_cycle while paused
     const char* why_paused_ = nullptr;
     bool store_and_forward_ = false;
-    StreamOut* sender_ = nullptr;
+    std::uint64_t bit_ = 0;
+    StreamOut* sender_ = nullptr;  // if it heeds backpressure
     StreamMeter* entry_meter_ = nullptr;
     StreamMeter* exit_meter_ = nullptr;
-    StreamMeter* senders_meter_ = nullptr;
     Fifo fifo_;
     Probe transfer_probe_;
     Probe bytes_probe_;
@@ -196,11 +194,8 @@ public:
     /// beats as the block's latency has cycles.
     StreamOut(Block* owner, const std::string& name, std::string doc, const Clock& clock, Fifo::Capacity fifo = {});
 
-    /// TREADY: from this cycle there is room for another packet as long as the last. no_cycle while that is not known.
-    Cycle ready_from() const { return ready_from_; }
-
-    /// The output must be ready. `cycle` is the handler's own or later, and after the last beat sent before.
-    void send(Cycle cycle, Packet packet);
+    /// The output must be ready. `cycle` is the handler's own or later.
+    inline void send(Cycle cycle, Packet&& packet);
 
     /// For a sender that cannot be held back: it ignores readiness, asks for room(), and drops what does not fit.
     void never_waits();
@@ -217,33 +212,30 @@ public:
 
 private:
     friend class GatedTask;
+    friend class Stage;
     friend class StreamIn;
 
     bool drive(Port& other) override;
-    void room_freed();
+    inline void room_freed();
+    [[noreturn]] void refuse_early_send() const;
+    [[gnu::noinline]] void send_slowly(Cycle cycle, Packet& packet);
 
-    Block* owner_;
-    const Clock& clock_;
-    StreamIn* input_ = nullptr;
-    bool direct_ = false;  // skips the socket, which stays bound
-    bool waits_ = true;
+    // TREADY: from this cycle there is room for another packet as long as the last. no_cycle while that is not known.
     Cycle ready_from_ = 0;
     Cycle sent_until_ = 0;
     std::int64_t last_beats_ = 0;
+    const Clock& clock_;
+    StreamIn* direct_ = nullptr;  // skips the socket, which stays bound
+    StreamIn* input_ = nullptr;
     std::vector<GatedTask*> gated_;
+    Hop hop_;
+    Block* owner_;
+    bool waits_ = true;
     Fifo::Capacity fifo_;
     StreamMeter* exit_meter_ = nullptr;
-    Hop hop_;
     PacketInitiator initiator_;
 };
 
-inline Cycle GatedTask::open_from() const { return gate_ ? gate_->ready_from() : 0; }
-
-inline bool GatedTask::must_wait_for(StreamOut& output, Cycle now) {
-    if (output.ready_from() <= now) return false;
-    gate_on(output);
-    waiting_ = true;
-    return true;
-}
-
 }  // namespace twinbed
+
+#include "models/core/stream_path.h"

@@ -44,15 +44,14 @@ namespace udp {
 inline constexpr int source_port = 0, destination_port = 2, length = 4, checksum = 6, header_size = 8;
 }  // namespace udp
 
+inline constexpr int udp_over_ip_size = ip::header_size + udp::header_size;
+
 namespace icmp {
 inline constexpr int type = 0, checksum = 2, header_size = 8, echo_reply = 0, echo_request = 8;
 }  // namespace icmp
 
 /// Turns a plain sum of 16-bit words into their one's complement sum (RFC 1071).
-constexpr std::uint16_t fold_checksum(std::uint64_t sum) {
-    while (sum >> 16 != 0) sum = (sum & 0xFFFF) + (sum >> 16);
-    return static_cast<std::uint16_t>(sum);
-}
+constexpr std::uint16_t fold_checksum(std::uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 0xFFFF + 1; }
 
 /// The Internet checksum of an even number of bytes. It is 0 over a header whose checksum is right.
 std::uint16_t internet_checksum(std::span<const std::uint8_t> bytes);

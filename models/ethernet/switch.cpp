@@ -28,7 +28,7 @@ private:
               rx(this, name + ".rx", "", &SwitchPort::receive),
               tx(this, name + ".tx", ""),
               jack(this, name, "An Ethernet port", rx, tx, Fec::as_the_other_end, [this] { line_changed(); }),
-              buffer(this, name + ".buffer", "", picosecond_clock, {*owner->buffer_size}, "bytes"),
+              buffer(this, name + ".buffer", picosecond_clock, {*owner->buffer_size}, "bytes"),
               received(this, name + ".rx_frames", "Frames received"),
               sent(this, name + ".tx_frames", "Frames given a slot on the wire") {
             shares_state();
@@ -141,8 +141,7 @@ private:
         // Cutting through to a faster link must not run out of bits.
         const Time ready = stores ? now : now + std::max(frame->wire_time - wire_time, Time{});
         const Time start = port.wire.reserve(ready, size + frame::gap_size).start;
-        port.buffer.enter(now.ps, stored);
-        port.buffer.leave((start + wire_time).ps);
+        port.buffer.hold(now.ps, (start + wire_time).ps, stored);
         ++port.sent;
         frame->wire_time = wire_time;
         frame->count_as_waiting(start - ready);

@@ -41,9 +41,9 @@ void CmacTx::set_rate(BitRate rate) {
 void CmacTx::send(Cycle now, StreamIn& in) {
     const std::int64_t beats = in.front().beats();
     if (!in.front().last()) [[unlikely]]
-        return void(joiner_.add(in.take(now, beats)));
+        return joiner_.add(in.take(now, beats));
     if (!settings_.tx_enabled || !(settings_.has_cable || settings_.loopback)) [[unlikely]] {
-        return discard(joiner_.add(in.take(now, beats)));
+        return discard(in.take(now, beats));
     }
     const std::int64_t size = std::max<std::int64_t>(joiner_.size() + in.front().size(), *pad_to_);
     const Time stored = mac_clock_.synchronize(cmac_.clock.edge(in.front_since() + *pad_latency_), *settings_.crossing);
@@ -52,7 +52,8 @@ void CmacTx::send(Cycle now, StreamIn& in) {
 
     // The next frame is read in time to follow this one without a gap.
     const Cycle next_read = cmac_.clock.next_cycle(slot.end) - 1;
-    Packet frame = joiner_.add(in.take(now, 1, next_read));
+    Packet frame = in.take(now, 1, next_read);
+    joiner_.complete(*frame);
     if (frame->size() < size) frame->resize(size);
     frame->bad_fcs = false;  // the MAC computes a new one
     frame->wire_time = wire_.time_for(frame::size_on_wire(size));
@@ -65,7 +66,7 @@ void CmacTx::send(Cycle now, StreamIn& in) {
 }
 
 /// Returns when the frame starts on the line. A marker inside it delays its end, and so counts as delaying all of it.
-Time CmacTx::pass_markers(Time start, Time wire_time) {
+inline Time CmacTx::pass_markers(Time start, Time wire_time) {
     start = std::max(start, pcs_free_at_);
     if (next_marker_ < start + wire_time) [[unlikely]] {
         const Time marker = marker_clock_.synchronize(start - marker_time_, 0);
@@ -77,6 +78,7 @@ Time CmacTx::pass_markers(Time start, Time wire_time) {
 }
 
 void CmacTx::discard(Packet frame) {
+    joiner_.complete(*frame);
     disabled_(stage_.time(), std::move(frame), [&] {
         if (settings_.tx_enabled) {
             return "Frames were lost, because no cable is plugged into this interface. Add a link to the platform, or "
@@ -128,7 +130,7 @@ void CmacRx::note_damage(Time now, PacketData& frame) {
                     [] { return "Frames of more than 9,600 bytes were cut to that length. Send smaller payloads."; });
 }
 
-void CmacRx::forward(Time now, Packet frame) {
+[[gnu::always_inline]] inline void CmacRx::forward(Time now, Packet&& frame) {
     // The MAC cuts through: the last beat follows the first by the time that the rest of the frame takes on the wire.
     const Cycle first = cross(now);
     const Time rest = frame->wire_time - settings_.line.time_for(frame::size_on_wire(beat_bytes));

@@ -83,7 +83,7 @@ class CmacTx : public Block {
 
     void send(Cycle now, StreamIn& in);
     Time pass_markers(Time start, Time wire_time);
-    void discard(Packet frame);
+    [[gnu::cold]] void discard(Packet frame);
 
 public:
     CmacTx(Kernel* cmac, const CmacSettings& settings, KernelRegisters& registers, std::uint32_t base);
@@ -100,7 +100,7 @@ class CmacRx : public Block {
     const CmacSettings& settings_;
     Param<Time> latency_{this,
                          "rx_latency",
-                         200_ns,
+                         189'800_ps,
                          "Through the transceivers, PCS and MAC, for a frame's first beat",
                          between(0_ns, 1_ms),
                          Origin::fitted};
@@ -116,9 +116,9 @@ class CmacRx : public Block {
     Clock mac_clock_ = settings_.derive_clock("rx", settings_.frequency->value);
 
     void receive(Time now, Packet frame);
-    void note_damage(Time now, PacketData& frame);
-    void forward(Time now, Packet frame);
-    void overflow(Time now, Cycle cycle, Packet frame, std::int64_t room);
+    [[gnu::cold]] void note_damage(Time now, PacketData& frame);
+    void forward(Time now, Packet&& frame);
+    [[gnu::cold]] void overflow(Time now, Cycle cycle, Packet frame, std::int64_t room);
     Cycle cross(Time time) const { return cmac_.clock.next_cycle(mac_clock_.synchronize(time, 0)); }
 
 public:

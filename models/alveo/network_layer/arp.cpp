@@ -32,10 +32,10 @@ Packet make_arp_request(Source& source, Time now, const NetworkTables& tables, I
     return make_arp(source, now, tables, arp::request, broadcast, 0, wanted);
 }
 
-ArpServer::ArpServer(Kernel* kernel, NetworkTables& tables, FrameSender& sender)
+ArpServer::ArpServer(Kernel* kernel, NetworkTables& tables, Transmitter& sender)
     : NetworkBlock(kernel, tables), sender_(sender) {
     shares_state();  // the ARP table
-    in.meter_exit(tables.meters.arp_in);
+    out.meter_exit(tables.meters.arp_out);
     scan_timer_.feeds(out);
 }
 
@@ -54,7 +54,7 @@ void ArpServer::receive(Cycle now, StreamIn& /*in*/) {
     } else if (operation == arp::reply) {
         tables.learn(load_big<4>(body + arp::sender_ip), load_big<6>(body + arp::sender_mac));
     }
-    received_.deliver(in.take(now, frame.beats()));
+    received_.deliver(metered(tables.meters.arp_in, now, in.take(now, frame.beats())));
 }
 
 void ArpServer::start_scan(Cycle now) {

@@ -14,6 +14,14 @@ protected:
 
     /// Each HLS block spends one cycle on a packet besides those of its longer form.
     static Cycle cycles_for(std::int64_t bytes) { return 1 + beats_of(bytes); }
+
+    static Packet metered(StreamMeter& meter, Cycle now, Packet&& packet) {
+        meter.count(now, *packet);
+        return std::move(packet);
+    }
+
+    static constexpr std::int64_t small_fifo = 16;  // beats, in the classifier and the header inserter
+
     static Allowed latencies() { return between(1_cycles, 1000_cycles); }
 
     Kernel& kernel;
@@ -21,9 +29,15 @@ protected:
     NetworkTables& tables;
 };
 
-/// Stores a whole payload to learn its length, then puts the IP and UDP headers of its socket on it.
-class UdpSender : public NetworkBlock {
-    Param<Cycles> latency_{this,        "udp_tx_latency", 12_cycles, "From a payload's last beat to its packet's first",
+/// The way out. It stores a whole payload to learn its length, adds the UDP, IP and Ethernet headers, and merges the
+/// result with ICMP and ARP. On the card these are several blocks in a row, of which the header inserter is the
+/// slowest.
+class Transmitter : public NetworkBlock {
+    Param<Cycles> udp_latency_{this,        "udp_tx_latency",
+                               12_cycles,   "From a payload's last beat to its IP packet's first",
+                               latencies(), Origin::assumed};
+    Param<Cycles> latency_{this,        "eth_tx_latency",
+                           14_cycles,   "Through the ARP look-up, the header inserter and both merges",
                            latencies(), Origin::assumed};
     Param<int> depth_{this,
                       "udp_tx_fifo",
@@ -31,95 +45,78 @@ class UdpSender : public NetworkBlock {
                       "Beats in the UDP TX payload FIFO",
                       between(1, 1 << 20),
                       Origin::source};
-    Stage stage_{this, "udp_tx", "Adds the IP and UDP headers", clock, &UdpSender::send};
-    StreamIn in_{stage_, "from_app", "Payloads to send; TDEST is the socket's index", {*depth_, 32}};
-    Drop invalid_socket_{this, "socket-not-valid", "Payloads for a socket that is not valid"};
-    Finding deadlock_{this, "payload-too-large", "A payload did not fit in the UDP TX FIFO"};
-    Joiner joiner_;
-
-    void send(Cycle now, StreamIn& in);
-    void add_headers(PacketData& packet) const;
-    void deadlock(Cycle now);
-
-public:
-    UdpSender(Kernel* kernel, NetworkTables& tables);
-    StreamOut out{this, "udp_tx.out", "", clock, {2 * *latency_}};
-};
-
-/// Looks the next hop up, puts the Ethernet header on IP packets, and merges them with ARP frames.
-class FrameSender : public NetworkBlock {
-    Param<Cycles> latency_{this,        "eth_tx_latency",
-                           14_cycles,   "Through the ARP look-up, the header inserter and both merges",
-                           latencies(), Origin::assumed};
     // The published throughput of the three smallest payloads is below what the source explains. The cause is unknown.
     std::array<Param<double>, 3> stalls_{stall(2, kernel.by_revision(0.2, 0.0)), stall(3, 1),
                                          stall(4, kernel.by_revision(2, 0))};
-    Stage stage_{this, "eth_tx", "Adds the Ethernet header", clock, &FrameSender::send};
-    StreamOut out_{this, "to_cmac", "Frames to send", clock, {2 * *latency_}};
+
+    Stage stage_{this, "tx", "Adds the headers", clock, &Transmitter::send};
+    StreamIn from_app_{stage_, "from_app", "Payloads to send; TDEST is the socket's index", {*depth_, 32}};
+    StreamOut out_{this, "to_cmac", "Frames to send", clock, {3 * small_fifo + *udp_latency_ + *latency_}};
+
     Source requests_{this, "arp_requests", "ARP requests sent for packets that found no entry"};
+    Drop invalid_socket_{this, "socket-not-valid", "Payloads for a socket that is not valid"};
     Drop miss_{this, "arp-miss", "Packets whose next hop had no ARP entry"};
+    Finding deadlock_{this, "payload-too-large", "A payload did not fit in the UDP TX FIFO"};
+    Joiner joiner_;
     double stall_owed_ = 0;
 
     Param<double> stall(int beats, double cycles);
     Cycle cycles_with_stall(std::int64_t frame_size);
     void send(Cycle now, StreamIn& in);
-    void ask_instead(Cycle now, Packet packet, ethernet::IpAddress next_hop);
-    void emit(Cycle now, Packet frame);
+    void send_payload(Cycle now);
+    void add_udp_headers(PacketData& packet, const NetworkTables::Socket& socket) const;
+    void send_ip(Cycle now, Packet&& packet, ethernet::IpAddress destination);
+    void emit(Cycle now, Packet&& frame);
+    [[gnu::cold]] void ask_instead(Cycle now, Packet packet, ethernet::IpAddress next_hop);
+    [[gnu::cold]] void deadlock(Cycle now);
 
 public:
-    FrameSender(Kernel* kernel, NetworkTables& tables);
+    Transmitter(Kernel* kernel, NetworkTables& tables);
 
     /// IP packets wait while an ARP scan runs.
     void hold_ip();
     void release_ip(Cycle now);
 
-    StreamIn udp{stage_, "eth_tx.udp", "", {48}};
-    StreamIn icmp{stage_, "eth_tx.icmp", "", {16}};
-    StreamIn arp{stage_, "eth_tx.arp", "", {4}};
+    StreamIn icmp{stage_, "tx.icmp", "", {small_fifo}};
+    StreamIn arp{stage_, "tx.arp", "", {4}};
 };
 
-/// Sorts frames by protocol, and strips the Ethernet header from IP packets. It never looks at the MAC addresses.
-class Classifier : public NetworkBlock {
+/// The way in. It sorts frames by protocol, and for UDP finds the socket and removes the headers. It never looks at
+/// the MAC addresses, and checks no checksum and no length.
+class Receiver : public NetworkBlock {
     Param<Cycles> latency_{this,        "classifier_latency",
                            10_cycles,   "Through the classifier and the header stripper",
                            latencies(), Origin::assumed};
-    Stage stage_{this, "classifier", "Sorts frames by protocol", clock, &Classifier::classify};
-    StreamIn in_{stage_, "from_cmac", "Frames received"};
-    Drop unsupported_{this, "unsupported-protocol", "Frames other than ARP and IPv4 UDP or ICMP"};
-    Joiner joiner_;
-
-    void classify(Cycle now, StreamIn& in);
-    StreamOut* output_for(std::span<const std::uint8_t> frame);
-    void discard(Cycle now, Packet frame);
-
-public:
-    Classifier(Kernel* kernel, NetworkTables& tables);
-    StreamOut udp{this, "classifier.udp", "", clock, {16 + *latency_}};
-    StreamOut icmp{this, "classifier.icmp", "", clock, {16 + *latency_}};
-    StreamOut arp{this, "classifier.arp", "", clock, {16 + *latency_}};
-};
-
-/// Finds a packet's socket and removes its headers. It checks no checksum and no length.
-class UdpReceiver : public NetworkBlock {
-    Param<Cycles> latency_{this,        "udp_rx_latency", 10_cycles, "From a packet's first beat to its payload's",
-                           latencies(), Origin::assumed};
+    Param<Cycles> udp_latency_{this,        "udp_rx_latency",
+                               10_cycles,   "From an IP packet's first beat to its payload's",
+                               latencies(), Origin::assumed};
     Param<int> depth_{this,
                       "udp_rx_fifo",
                       kernel.by_revision(512, 256),
                       "Beats in the UDP RX payload FIFO",
                       between(1, 1 << 20),
                       Origin::source};
-    Stage stage_{this, "udp_rx", "Matches sockets and removes headers", clock, &UdpReceiver::receive};
-    StreamOut out_{this, "to_app", "Payloads received; TDEST is the socket's index", clock, {*depth_, 32}};
+
+    Stage stage_{this, "rx", "Sorts frames and removes their headers", clock, &Receiver::receive};
+    StreamIn in_{stage_, "from_cmac", "Frames received"};
+    StreamOut to_app_{
+        this, "to_app", "Payloads received; TDEST is the socket's index", clock, {small_fifo + *depth_, 32}};
+
+    Drop unsupported_{this, "unsupported-protocol", "Frames other than ARP and IPv4 UDP or ICMP"};
     Drop no_socket_{this, "no-socket-match", "UDP packets that matched no socket"};
     bool has_user_ = kernel.by_revision(false, true);
+    Joiner joiner_;
 
     void receive(Cycle now, StreamIn& in);
-    std::string explain_miss(const NetworkTables::Socket& wanted, ethernet::IpAddress destination) const;
+    StreamOut* output_for(std::span<const std::uint8_t> frame);
+    void deliver(Cycle now, Packet&& packet);
+    [[gnu::cold]] void discard(Cycle now, Packet frame);
+    [[gnu::cold]] void miss(Packet packet);
 
 public:
-    UdpReceiver(Kernel* kernel, NetworkTables& tables);
-    StreamIn in{stage_, "udp_rx.in", ""};
+    Receiver(Kernel* kernel, NetworkTables& tables);
+    StreamOut icmp{this, "rx.icmp", "", clock, {small_fifo + *latency_}};
+    StreamOut arp{this, "rx.arp", "", clock, {small_fifo + *latency_}};
 };
 
 /// Answers requests, learns from replies, and scans the subnet.
@@ -130,14 +127,14 @@ class ArpServer : public NetworkBlock {
     Timer scan_timer_{this, clock, &ArpServer::scan_next};
     Source sent_{this, "arp_sent", "ARP replies, and the requests of scans"};
     Sink received_{this, "arp_received", "ARP frames read"};
-    FrameSender& sender_;
+    Transmitter& sender_;
     int next_entry_ = 0;
 
     void receive(Cycle now, StreamIn& in);
     void scan_next(Cycle now);
 
 public:
-    ArpServer(Kernel* kernel, NetworkTables& tables, FrameSender& sender);
+    ArpServer(Kernel* kernel, NetworkTables& tables, Transmitter& sender);
     void start_scan(Cycle now);
 
     StreamIn in{stage_, "arp.in", ""};

@@ -5,7 +5,7 @@ namespace twinbed::alveo {
 using namespace ethernet;
 
 IcmpServer::IcmpServer(Kernel* kernel, NetworkTables& tables) : NetworkBlock(kernel, tables) {
-    in.meter_exit(tables.meters.icmp_in);
+    out.meter_exit(tables.meters.icmp_out);
     stage_.feeds(out);
 }
 
@@ -18,7 +18,7 @@ bool IcmpServer::is_echo_request(const PacketData& packet) const {
 
 void IcmpServer::receive(Cycle now, StreamIn& /*in*/) {
     constexpr std::uint8_t reply_ttl = 128;
-    Packet packet = in.take(now, in.front().beats());
+    Packet packet = metered(tables.meters.icmp_in, now, in.take(now, in.front().beats()));
     if (!is_echo_request(*packet)) {
         return ignored_(stage_.time(), std::move(packet), [] {
             return "ICMP packets were ignored. VNx answers only echo requests for its own address that have a good IP "

@@ -23,7 +23,6 @@ public:
         ethernet::IpAddress their_ip;
         std::uint16_t their_port;
         std::uint16_t my_port;
-        bool operator==(const Socket&) const = default;
     };
 
     /// `scan` starts an ARP discovery.
@@ -44,6 +43,16 @@ public:
     Socket socket(int index) const {
         return {static_cast<ethernet::IpAddress>(their_ip_[index]), static_cast<std::uint16_t>(their_port_[index]),
                 static_cast<std::uint16_t>(my_port_[index])};
+    }
+
+    /// The lowest index wins, and the valid bit is not consulted.
+    std::optional<int> find_socket(const Socket& wanted) const {
+        for (int index = 0; index < *socket_count_; ++index) {
+            if (my_port_[index] == wanted.my_port && their_port_[index] == wanted.their_port &&
+                their_ip_[index] == wanted.their_ip)
+                return index;
+        }
+        return std::nullopt;
     }
 
     /// The table is indexed by the last octet, and only the entry's valid bit is tested.

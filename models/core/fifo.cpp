@@ -1,0 +1,37 @@
+#include "models/core/fifo.h"
+
+namespace twinbed {
+
+Fifo::Fifo(Scope* scope, const std::string& name, const Clock& clock, Capacity capacity, const char* unit)
+    : Declaration(scope, name, ""),
+      capacity_(capacity),
+      free_items_(capacity.items),
+      level_(scope, name + ".level", 32, std::string("Queued ") + unit),
+      unit_(unit),
+      clock_(clock),
+      label_(path()) {
+    oldest_ = leaving_ = end_ = storage_.emplace_back(1).data();
+    end_->next = end_;
+}
+
+void Fifo::grow() {
+    std::vector<Item>& added = storage_.emplace_back(std::size_t{1} << (storage_.size() - 1));
+    for (Item& item : added) item.next = &item + 1;
+    added.back().next = std::exchange(end_->next, added.data());
+}
+
+std::int64_t Fifo::staying() const {
+    std::int64_t count = 0;
+    for (const Item* item = leaving_; item != end_; item = item->next) ++count;
+    return count;
+}
+
+void Fifo::extend(Capacity more, const std::string& its_path) {
+    if (more.units > capacity_.units) label_ = its_path;
+    capacity_ = {capacity_.units + more.units, std::min(capacity_.items, more.items)};
+    free_items_ = capacity_.items;
+}
+
+void Fifo::record(Cycle cycle, std::int64_t units) const { level_.add(clock_.edge(cycle), units); }
+
+}  // namespace twinbed
