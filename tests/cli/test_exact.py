@@ -5,7 +5,8 @@ import random
 
 from helpers import CONNECT, CONSUMER, LATENCY, LOOPBACK, PRODUCER, between, buffer, read, star, start, wait, write
 
-SEEDS = range(max(25, int(os.environ.get("TWINBED_SEEDS", "25"))))
+RARE_SEEDS = [380]  # an RX FIFO at the edge of overflow, on a card whose clock is faster than the CMAC's
+SEEDS = [*range(max(25, int(os.environ.get("TWINBED_SEEDS", "25")))), *RARE_SEEDS]
 PROBES = [f"{probe}_{part}" for probe in ("arp_in", "udp_in", "udp_out", "ethhi_out") for part in ("cycles", "bytes")]
 GENERATOR_REGISTERS = ["CTRL", "debug_fsms", "in_traffic_cycles", "in_traffic_packets", "out_traffic_bytes"]
 

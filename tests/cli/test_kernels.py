@@ -112,6 +112,11 @@ def test_the_collector_rounds_its_last_write_up_to_16_samples(twinbed, packets):
         assert all(315 <= cycles <= 330 for cycles in after[packets:written])  # stale samples
 
 
+def test_a_reply_that_meets_a_flush_is_recorded_twice(twinbed):
+    result = twinbed.play([CONNECT, *latency_run(1100, gap=50), until_idle(COLLECTOR), read(f"{COLLECTOR}.0x28", "n")])
+    assert result["n"] == 1100 + 1
+
+
 def test_lost_packets_leave_fewer_samples(twinbed):
     fault = {"at": "100 us", "for": "20 us", "target": "link", "loss": 1}
     result = twinbed.play([{"vnx.rtt": {"packets": 1000}}], faults=[fault])

@@ -53,6 +53,12 @@ def test_a_stall_ends_at_once_and_says_who_waits(twinbed):
     assert "LOOPBACK" in result.finding("stall")["message"]
 
 
+def test_a_run_that_is_cut_short_keeps_the_samples_that_were_stored(twinbed):
+    result = twinbed.run("vnx/rtt", {"sim.time_limit": "1ms"}, code=1)
+    assert len(result.samples()) == result["packets.received"] // 1024 * 1024 > 0
+    assert result["rtt.cycles.mode"] == pytest.approx(308, abs=1)
+
+
 def test_json_prints_the_result_and_nothing_else(twinbed):
     result = twinbed.run("vnx/mistakes/arp-miss", {}, "--json", "--wave", "--pcap")
     assert json.loads(result.stdout) == result.json
@@ -113,12 +119,12 @@ def test_a_shipped_scenario_works_when_copied(twinbed):
 
 def test_ctrl_c_leaves_a_valid_partial_result(twinbed):
     out = twinbed.folder / "partial"
-    endless = ["run", "vnx/throughput", "--set", "packets=1e11", "--out", out, "--pcap", "--window", "60us..200us"]
+    endless = ["run", "vnx/throughput", "--set", "packets=1e11", "--out", out, "--pcap"]
     with subprocess.Popen([twinbed.binary, *endless], cwd=twinbed.folder, stdout=subprocess.DEVNULL) as process:
         try:
             # The capture grows once packets flow.
-            deadline = time.monotonic() + TIMEOUT
-            while not any(file.stat().st_size > 100_000 for file in out.glob("link.pcap*")):
+            deadline = time.monotonic() + 30
+            while not any(file.stat().st_size > 1_000_000 for file in out.glob("link.pcap*")):
                 assert process.poll() is None and time.monotonic() < deadline
                 time.sleep(0.01)
             process.send_signal(signal.SIGINT)
