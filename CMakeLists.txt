@@ -40,7 +40,14 @@ add_subdirectory(platforms)
 add_subdirectory(tb)
 add_subdirectory(tools/cli)
 
+# How tools/lint compiles the sources.
+file(GENERATE OUTPUT lint/compile_flags.txt CONTENT "-std=c++20
+-I${PROJECT_SOURCE_DIR}
+-D$<TARGET_PROPERTY:twinbed::systemc,INTERFACE_COMPILE_DEFINITIONS>
+-DTWINBED_DATA_FOLDER=\"\"
+")
+
 include(CTest)
 if(BUILD_TESTING)
-#  add_subdirectory(tests)
+  add_subdirectory(tests)
 endif()

@@ -24,7 +24,7 @@ const KindInfo& info(FileKind kind) {
     static const std::vector<KindInfo> table{
         {"scenario", "scenarios", {"platform", "set", "steps", "faults", "expect", "published", "sweep"}},
         {"platform", "platforms", {"components", "links", "connect", "repeat"}},
-        {"design", "platforms/designs", {"components", "connect", "ports", "repeat"}},
+        {"design", "platforms/designs", {"components", "connect", "ports", "repeat", "incomplete"}},
     };
     return table.at(static_cast<std::size_t>(kind));
 }
@@ -104,6 +104,7 @@ Node load(FileKind kind, const Node& reference, std::vector<fs::path>& chain) {
     for (const char* key : {"platform", "set", "steps", "faults"}) {
         if (document.find(key)) base.erase("published");
     }
+    base.erase("incomplete");
     document.erase("extends");
     return merge(std::move(base), document);
 }

@@ -45,7 +45,7 @@ const Node& Node::require(const std::string& wanted) const {
     // A misspelling of this very key is the likeliest reason, and says more than its absence.
     for (const Node& entry : items_) {
         if (is_near(entry.key, wanted))
-            entry.refuse(fmt::format("unknown key '{}'; did you mean '{}'?", entry.key, wanted));
+            entry.refuse_key(fmt::format("unknown key '{}'; did you mean '{}'?", entry.key, wanted));
     }
     refuse(fmt::format("'{}' is missing; add it", wanted));
 }
@@ -53,7 +53,7 @@ const Node& Node::require(const std::string& wanted) const {
 void Node::allow(const std::vector<std::string>& keys) const {
     for (const Node& entry : map()) {
         if (std::ranges::find(keys, entry.key) != keys.end()) continue;
-        entry.refuse(fmt::format("unknown key '{}'; {}", entry.key, suggest(entry.key, keys)));
+        entry.refuse_key(fmt::format("unknown key '{}'; {}", entry.key, suggest(entry.key, keys)));
     }
 }
 

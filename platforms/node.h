@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,11 @@ public:
 
     Location where;
     std::string key;  ///< under which it stands in its map
+
+    /// Where its key stands, if the value came from elsewhere through a variable.
+    std::optional<Location> key_written;
+    const Location& key_location() const { return key_written ? *key_written : where; }
+    [[noreturn]] void refuse_key(const std::string& message) const { throw InputError(key_location(), message); }
 
     Kind kind() const { return kind_; }
     const std::string& text() const;

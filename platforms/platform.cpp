@@ -28,7 +28,8 @@ void add_settings(const Node& assembly, const std::string& prefix) {
         check_name(component);
         for (const Node& entry : component.map()) {
             if (std::ranges::find(structure, entry.key) != structure.end()) continue;
-            simulation().settings.add(prefix + component.key + "." + entry.key, entry.text(), entry.where);
+            simulation().settings.add(prefix + component.key + "." + entry.key, entry.text(), entry.where,
+                                      entry.key_location());
         }
     };
     for (const Node& component : assembly["components"].map()) {

@@ -106,7 +106,7 @@ Node Variables::evaluate(const Node& definition) const {
     std::vector<std::string> choices;
     for (const Node& row : definition.map()) {
         if (&row == by) continue;
-        if (same_text(row.key, selector.text())) return evaluate(row);
+        if (row.key == "else" || same_text(row.key, selector.text())) return evaluate(row);
         choices.push_back(row.key);
     }
     selector.refuse(
@@ -142,6 +142,7 @@ Node Variables::expand(const Node& node) const {
     for (const Node& item : node.kind() == Node::Kind::map ? node.map() : node.list()) {
         Node expanded = expand(item);
         expanded.key = expand(item.key, item.where);
+        if (expanded.where != item.where) expanded.key_written = item.where;
         result.append(std::move(expanded));
     }
     return result;

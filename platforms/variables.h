@@ -12,7 +12,7 @@ public:
     /// Starts a scope whose own variables hide those of `outer`, which must outlive it.
     explicit Variables(const Variables* outer) : outer_(outer) {}
 
-    /// A value may refer to other variables, or be a table such as {by: revision, 2021: 292 MHz, 2025: 300 MHz}.
+    /// A value may refer to other variables, or be a table such as {by: revision, 2021: 292 MHz, else: 300 MHz}.
     void define(const std::string& name, const Node& value);
     void define_all(const Node& vars);
 

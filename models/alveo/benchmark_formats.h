@@ -21,6 +21,6 @@ inline constexpr int id = 0, sent_at = 5, received_at = 10, size = 16;
 }
 
 /// A generator gives up on its replies after this many cycles without one.
-inline constexpr std::int64_t receive_timeout = 150'000'000;
+constexpr std::int64_t receive_timeout = 150'000'000;
 
 }  // namespace twinbed::alveo

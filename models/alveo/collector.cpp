@@ -39,7 +39,7 @@ private:
                           "Records stored by the last run that ended",
                           {.access = Register::Access::read_only, .bits = 40}};
 
-    Stage stage{this, "reader", "Reads records, or flushes", clock, &Collector::read};
+    Stage stage{this, "reader", "Reads records, or flushes", clock, calls<&Collector::read>};
     StreamIn in{stage, "in", "Summary records; the one with TLAST ends the run"};
     MemoryPort memory{this};
 
@@ -75,7 +75,8 @@ private:
     }
 
     void store(PacketData& summary) {
-        summary.resize(record::size);
+        if (summary.size() < record::size) [[unlikely]]
+            summary.resize(record::size);
         const std::uint64_t cycles = load_little<field_size>(summary.data() + record::received_at) -
                                      load_little<field_size>(summary.data() + record::sent_at);
         store_little<sample_size>(&batch[count++ % per_batch * sample_size], cycles);

@@ -70,7 +70,7 @@ private:
     Register dest{registers, 0x24, "dest", "TDEST: the index of the socket to send on"};
     StreamOut out{this, "out", "The buffer, in packets", clock};
     Source sent{this, "packets", "Packets read from the buffer", Source::Kind::payload};
-    Timer timer{this, clock, &Mm2s::send};
+    Timer timer{this, clock, calls<&Mm2s::send>};
 
     Ring<Fetched> fetched;
     std::int64_t fetched_beats = 0;
@@ -118,7 +118,7 @@ public:
 private:
     static constexpr const char* not_running = "is not running, so it accepts nothing";
 
-    Stage stage{this, "writer", "Writes beats to HBM", clock, &S2mm::store};
+    Stage stage{this, "writer", "Writes beats to HBM", clock, calls<&S2mm::store>};
     StreamIn in{stage, "in", "Data to store; packet ends and TDEST are ignored"};
     Fifo writes{this, "writes", clock, {*outstanding}, "beats"};
     Sink stored{this, "packets", "Packets stored in the buffer"};

@@ -16,12 +16,13 @@ enum ControlBit { ap_start = 0, ap_done = 1, ap_idle = 2 };
 Kernel::Kernel(const sc_core::sc_module_name& name) : Model(name), card(card_around(*this)), clock(card.clock()) {}
 
 void KernelRegisters::add_meter(std::uint32_t offset, const std::string& name, const std::string& what,
-                                const StreamMeter& meter) {
+                                const StreamMeter& meter, int record_size) {
     add(offset, name + "_cycles", "Cycles from the first beat to the latest: " + what,
         Register::shows([&meter](Time) { return meter.cycles(); }, 64));
     add(offset + 8, name + "_bytes", "Bytes of the same", Register::shows([&meter](Time) { return meter.bytes; }, 64));
     add(offset + 16, name + "_packets", "Packets of the same",
-        Register::shows([&meter](Time) { return meter.packets; }, 64));
+        Register::shows(
+            [&meter, record_size](Time) { return record_size == 0 ? meter.packets : meter.bytes / record_size; }, 64));
 }
 
 KernelControl::KernelControl(Kernel* kernel, KernelRegisters& registers, std::function<void(Cycle)> start)

@@ -27,8 +27,10 @@ public:
         kernel->card.map(*this);
     }
 
-    /// Adds the read-only registers <name>_cycles, _bytes and _packets.
-    void add_meter(std::uint32_t offset, const std::string& name, const std::string& what, const StreamMeter& meter);
+    /// Adds the read-only registers <name>_cycles, _bytes and _packets. With a `record_size`, each record of that many
+    /// bytes counts as a packet, whatever its TLAST.
+    void add_meter(std::uint32_t offset, const std::string& name, const std::string& what, const StreamMeter& meter,
+                   int record_size = 0);
 };
 
 /// A kernel's AXI master port to HBM.
@@ -68,7 +70,7 @@ private:
     bool started_ = false;
     bool done_ = false;
     bool idle_ = true;
-    Timer finish_{this, kernel_.clock, &KernelControl::finish};
+    Timer finish_{this, kernel_.clock, calls<&KernelControl::finish>};
     Finding busy_{this, "kernel-busy", "A kernel was started while it was running"};
     Probe running_{this, "running", 1, "Started and not yet done"};
 };

@@ -27,7 +27,7 @@ private:
         void forward(Cycle now, StreamIn& in) { out_.send(now + *owner_.latency, in.take(now, in.front().beats())); }
 
         StreamSwitch& owner_;
-        Stage stage_{this, "merge", "The merged stream", owner_.clock, &Merge::forward};
+        Stage stage_{this, "merge", "The merged stream", owner_.clock, calls<&Merge::forward>};
         std::deque<StreamIn> inputs_;
         StreamOut out_{this, "to_network", "Packets of all kernels", owner_.clock, {2 * *owner_.latency}};
     };
@@ -63,7 +63,7 @@ private:
         }
 
         StreamSwitch& owner_;
-        Stage stage_{this, "split", "The stream before it is split", owner_.clock, &Split::route};
+        Stage stage_{this, "split", "The stream before it is split", owner_.clock, calls<&Split::route>};
         StreamIn in_{stage_, "from_network", "Packets for all kernels"};
         std::vector<std::unique_ptr<StreamOut>> outputs_;
         Drop unrouted_{this, "socket-index-too-high", "Packets whose TDEST has no port"};

@@ -9,15 +9,6 @@
 namespace twinbed::alveo {
 namespace {
 
-/// Only the first two words of a beat are not zero. The C library clears memory with the widest stores there are.
-void repeat_beat(std::uint64_t first_word, std::uint64_t second_word, std::span<std::uint8_t> bytes) {
-    using Words [[gnu::vector_size(16)]] = std::uint64_t;
-    const Words words{first_word, second_word};
-    std::memset(bytes.data(), 0, bytes.size());
-#pragma GCC unroll 4
-    for (std::size_t at = 0; at < bytes.size(); at += beat_bytes) std::memcpy(&bytes[at], &words, sizeof words);
-}
-
 /// Sends numbered, time-stamped packets, and counts, times or reflects those that it receives.
 class TrafficGenerator final : public Kernel {
 public:
@@ -28,7 +19,7 @@ public:
                       Register::shows([this](Time now) { return states(clock.next_cycle(now)); }));
         registers.add_meter(0x34, "out_traffic", "packets sent", out_meter);
         registers.add_meter(0x4C, "in_traffic", "packets received", in_meter);
-        registers.add_meter(0x64, "summary", "summary records, the end marker included", summary_meter);
+        registers.add_meter(0x64, "summary", "summary records, the end marker included", summary_meter, record::size);
         registers.add(0x7C, "debug_reset", "1 clears the three probes",
                       {.access = Register::Access::write_only, .bits = 1, .written = [this](Time, std::uint64_t on) {
                            if (on != 0) out_meter = in_meter = summary_meter = {};
@@ -52,12 +43,12 @@ private:
     Register time_between{registers, 0x24, "time_between_packets",
                           "Idle cycles after each packet; only bits 15:0 count"};
 
-    Stage receiver{this, "receiver", "Accepts a beat per cycle", clock, &TrafficGenerator::receive};
+    Stage receiver{this, "receiver", "Accepts a beat per cycle", clock, calls<&TrafficGenerator::receive>};
     StreamIn in{receiver, "in", "Payloads received"};
     StreamOut out{this, "out", "Payloads to send", clock};
     StreamOut summary{this, "summary", "One record per reply, for a collector", clock};
-    Timer send_timer{this, clock, &TrafficGenerator::send};
-    Timer end_timer{this, clock, &TrafficGenerator::end_receiving};
+    Timer send_timer{this, clock, calls<&TrafficGenerator::send>};
+    Timer end_timer{this, clock, calls<&TrafficGenerator::end_receiving>};
 
     Source sent{this, "sent", "Packets generated", Source::Kind::payload};
     Sink received{this, "received", "Packets counted and discarded"};
@@ -142,11 +133,12 @@ private:
         Packet packet = beats == 0 ? Packet::piece(beat_bytes) : sent.make(time, size);
         // A beat is loaded, and stamped, in the cycle before it is offered.
         const std::uint64_t stamp_time = (now - 1 - epoch) & low_bits(count_bits);
-        const std::array<std::uint64_t, 3> words{next_id | stamp_time << 40, stamp_time >> 24 | total << 16};
+        const std::array<std::uint64_t, 8> beat{next_id | stamp_time << 40, stamp_time >> 24 | total << 16};
         if (mode == GeneratorMode::latency) {
-            std::memcpy(packet->data(), words.data(), stamp::latency_size);
+            std::memcpy(packet->data(), beat.data(), stamp::latency_size);
         } else {
-            repeat_beat(words[0], words[1], packet->bytes());
+            std::memcpy(packet->data(), beat.data(), beat_bytes);
+            packet->repeat();
         }
         packet->dest = static_cast<std::uint16_t>(*dest_id);
         sent_id.set(time, static_cast<std::int64_t>(next_id));
@@ -189,24 +181,24 @@ private:
     Packet make_record(Cycle now, const PacketData& reply) const {
         Packet made = Packet::piece(record::size);
         std::memset(made->data(), 0, record::size);
-        std::memcpy(made->data(), reply.data(), std::min<std::int64_t>(reply.size(), record::received_at));
+        if (reply.size() >= record::received_at) std::memcpy(made->data(), reply.head(), record::received_at);
         store_little<field_size>(made->data() + record::received_at, now - epoch);
         return made;
     }
 
     /// The reply is still on the bus when the collector is ready again, and so is recorded a second time.
-    void send_stalled_record(Cycle now) {
+    [[gnu::cold, gnu::noinline]] void send_stalled_record(Cycle now) {
         ++repeated;
         summary.send(now, std::exchange(stalled_record, {}));
         receiver.rest_until(now + 1);
     }
 
     void note_arrival(Cycle now, const PacketData& packet) {
-        const std::uint64_t id = load_little<field_size>(packet.data() + stamp::id);
+        const std::uint64_t id = load_little<field_size>(packet.head() + stamp::id);
         received_id.set(receiver.time(), static_cast<std::int64_t>(id));
         if (!receiving || saw_last) return;
         last_received_at = now;
-        saw_last = id + 1 == load_little<field_size>(packet.data() + stamp::total);
+        saw_last = id + 1 == load_little<field_size>(packet.head() + stamp::total);
         if (saw_last) end_timer.set(now + packet.span + 1);
     }
 
@@ -214,7 +206,7 @@ private:
         // Moving the timer with every packet would cost more than looking again when it expires.
         if (!saw_last && now < last_received_at + receive_timeout)
             return end_timer.set(last_received_at + receive_timeout);
-        if (!saw_last && in.waiting() > 0 && in.front_since() <= now) return end_timer.set(now + 1);
+        if (!saw_last && in.front_since() <= now) return end_timer.set(now + 1);
         if (!saw_last) report_timeout(now);
         if (mode == GeneratorMode::latency) {
             Packet marker = end_markers.make(clock.edge(now), record::size);
@@ -275,6 +267,7 @@ private:
     }
 
     std::string waiting_for() const override {
+        if (mode == GeneratorMode::loopback) return "is in LOOPBACK, which never ends";
         if (sending) return "cannot send its next packet, because its output is not ready";
         return receiving ? "cannot end its run, because its collector is not ready" : "";
     }

@@ -9,7 +9,7 @@ namespace twinbed {
 
 Agenda agenda;
 
-Task::Task(Block* block, const Clock& clock) : block_(block), clock_(clock) { agenda.add(*this); }
+Task::Task(Block* block, const Clock& clock, Run run) : block_(block), run_(run), clock_(clock) { agenda.add(*this); }
 
 void Task::move_to(Cycle cycle) {
     if (cycle_ != no_cycle) agenda.remove(*this);
@@ -67,7 +67,7 @@ inline void Agenda::act() {
         refuse_past(task);
     present_ = next_->time;
     --next_;
-    task.run(std::exchange(task.cycle_, no_cycle), present_);
+    task.run_(task, std::exchange(task.cycle_, no_cycle), present_);
     if (++actions_ % actions_per_heartbeat == 0 && heartbeat) heartbeat();
 }
 

@@ -77,8 +77,10 @@ extern Agenda agenda;
 /// What the agenda schedules: an input port or a timer. It counts time in the cycles of its clock.
 class Task : Pinned {
 public:
-    Task(Block* block, const Clock& clock);
-    virtual ~Task() = default;
+    /// Takes the actions from this cycle on, which is this time, through keep_acting().
+    using Run = void (*)(Task&, Cycle, Time);
+
+    Task(Block* block, const Clock& clock, Run run);
 
     const Clock& clock() const { return clock_; }
 
@@ -86,6 +88,9 @@ public:
     Time time() const { return time_; }
 
 protected:
+    ~Task() = default;
+    Block* block() const { return block_; }
+
     /// Counts one more way in which other blocks can make this task's block run.
     void add_input() { ++block_->inputs_; }
 
@@ -97,22 +102,21 @@ protected:
         if (cycle != cycle_) move_to(cycle);
     }
 
-    /// The same, but calls `act_now` instead where the rules allow that. The cycle is never later than before.
-    template <class Run>
-    [[gnu::always_inline]] void hand_over(Cycle cycle, Run act_now) {
+    /// The same, but acts at once where the rules allow that. The cycle is never later than before.
+    void hand_over(Cycle cycle) {
         if (cycle >= cycle_) return;
         if (cycle_ != no_cycle) [[unlikely]]
             return move_to(cycle);
         const Time time = clock_.edge(cycle);
-        if (is_private_ && time < agenda.inline_limit_) return act_now(cycle, time);
+        if (is_private_ && time < agenda.inline_limit_) return run_(*this, cycle, time);
         cycle_ = cycle;
         agenda.insert(*this, time);
     }
 
-    /// The body of run(). `act` takes one action and returns the cycle of the next, as far as that is known.
+    /// `act` takes one action and returns the cycle of the next, as far as that is known.
     /// A private task goes on with whatever it has before the limit.
     template <class Act>
-    [[gnu::always_inline]] void keep_acting(Cycle cycle, Time time, Act act) {
+    void keep_acting(Cycle cycle, Time time, Act act) {
         running_ = true;
         do {
             time_ = time;
@@ -128,12 +132,11 @@ protected:
 private:
     friend class Agenda;
 
-    virtual void run(Cycle cycle, Time time) = 0;
-
     [[gnu::cold]] void move_to(Cycle cycle);
     bool works_alone() const { return block_->inputs_ == 1 && !block_->shared_; }
 
     Block* block_;
+    Run run_;
     const Clock& clock_;
     Time time_;
     Cycle cycle_ = no_cycle;  // for which it is on the agenda
@@ -142,7 +145,7 @@ private:
     bool running_ = false;
 };
 
-[[gnu::always_inline]] inline void Agenda::insert(Task& task, Time time) {
+inline void Agenda::insert(Task& task, Time time) {
     Slot* place = ++next_;
     for (; place[-1].time < time || (place[-1].time == time && place[-1].task->rank_ < task.rank_); --place) {
         place->time = place[-1].time;

@@ -25,20 +25,12 @@ private:
     bool shared_ = false;
 };
 
-/// A member function of a block, called without the cost of std::function.
-template <class... Arguments>
-class Handler {
-public:
-    template <class Owner>
-    Handler(Owner* owner, void (Owner::*method)(Arguments...))
-        : block_(owner), method_(static_cast<void (Block::*)(Arguments...)>(method)) {}
+/// Names a handler, as in `calls<&MyKernel::receive>`. It is a type so that the handler can be compiled into the loop
+/// that runs it, together with all that it calls.
+template <auto Method>
+struct Calls {};
 
-    Block* block() const { return block_; }
-    void operator()(Arguments... arguments) const { (block_->*method_)(std::forward<Arguments>(arguments)...); }
-
-private:
-    Block* block_;
-    void (Block::*method_)(Arguments...);
-};
+template <auto Method>
+inline constexpr Calls<Method> calls;
 
 }  // namespace twinbed

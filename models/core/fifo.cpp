@@ -20,9 +20,10 @@ void Fifo::grow() {
     added.back().next = std::exchange(end_->next, added.data());
 }
 
-std::int64_t Fifo::staying() const {
+std::int64_t Fifo::staying_packets() const {
     std::int64_t count = 0;
-    for (const Item* item = leaving_; item != end_; item = item->next) ++count;
+    for (const Item* item = leaving_; item != end_; item = item->next)
+        count += item->packet && item->packet->last() ? 1 : 0;
     return count;
 }
 

@@ -29,7 +29,7 @@ public:
     /// `unit` is the plural of what the queue counts, such as "beats".
     Fifo(Scope* scope, const std::string& name, const Clock& clock, Capacity capacity, const char* unit);
 
-    [[gnu::always_inline]] Item& enter(Cycle cycle, std::int64_t units) {
+    Item& enter(Cycle cycle, std::int64_t units) {
         Item& item = *end_;
         if (item.next == oldest_) [[unlikely]]
             grow();
@@ -43,7 +43,9 @@ public:
 
     /// The oldest item that has no departure yet. If there is none, it enters at no_cycle.
     Item& front() const { return *leaving_; }
-    std::int64_t staying() const;
+
+    /// How many of the items without a departure hold the end of a packet.
+    std::int64_t staying_packets() const;
 
     /// Says when the front item leaves. Departures never go back in time.
     void leave(Cycle cycle) {
@@ -63,7 +65,7 @@ public:
     [[gnu::cold]] void record(Cycle cycle, std::int64_t units) const;
 
     /// The free units at `now`, which must not go back from call to call.
-    [[gnu::always_inline]] std::int64_t room(Cycle now) {
+    std::int64_t room(Cycle now) {
         while (oldest_ != leaving_ && oldest_->leaves <= now) forget_oldest();
         const std::int64_t level = end_->units_before - oldest_->units_before;
         peak_ = std::max(peak_, level);
@@ -71,7 +73,7 @@ public:
     }
 
     /// From when `units` more will fit, or the queue will be empty. no_cycle if a departure has yet to be told.
-    [[gnu::always_inline]] Cycle room_from(std::int64_t units) {
+    Cycle room_from(std::int64_t units) {
         const std::int64_t least_before = end_->units_before + units - capacity_.units;
         while (oldest_->units_before < least_before || free_items_ <= 0) {
             if (oldest_ == leaving_) return oldest_ == end_ ? freed_at_ : no_cycle;

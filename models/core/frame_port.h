@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "models/core/agenda.h"
 #include "models/core/port.h"
 #include "models/core/ring.h"
@@ -10,9 +12,10 @@ namespace twinbed {
 
 class FrameIn final : public Port, Task {
 public:
-    template <class Owner>
-    FrameIn(Owner* owner, std::string name, std::string doc, void (Owner::*accept)(Time, Packet))
-        : FrameIn({owner, accept}, std::move(name), std::move(doc)) {}
+    /// The handler is `void accept(Time now, Packet frame)`.
+    template <class Owner, auto Accept>
+    FrameIn(Owner* owner, std::string name, std::string doc, Calls<Accept> /*handler*/)
+        : FrameIn(owner, std::move(name), std::move(doc), &run<Owner, Accept>) {}
 
     /// Calls the handler this long after a frame's first bit, or after its last bit if `whole_frame`.
     void delay_by(Time delay, bool whole_frame = false) {
@@ -30,12 +33,29 @@ private:
         Packet frame;
     };
 
-    FrameIn(Handler<Time, Packet> accept, std::string name, std::string doc);
+    FrameIn(Block* owner, std::string name, std::string doc, Run run);
 
-    void receive(Time time, Packet& frame);
-    void run(Cycle cycle, Time time) override;
+    void receive(Time time, Packet& frame) {
+        // A frame cannot overtake another on its wire, even if the wire's delay has just been shortened.
+        latest_ = std::max(latest_, time + delay_ + (whole_frame_ ? frame->wire_time : Time{}));
+        Entry& entry = inbox_.push();
+        entry.time = latest_;
+        entry.frame = std::move(frame);
+        if (!running()) hand_over(latest_.ps);
+    }
 
-    Handler<Time, Packet> accept_;
+    template <class Owner, auto Accept>
+    [[gnu::flatten]] static void run(Task& task, Cycle cycle, Time time) {
+        auto& port = static_cast<FrameIn&>(task);
+        port.keep_acting(cycle, time, [&](Cycle now) {
+            Packet frame = std::move(port.inbox_.front().frame);
+            port.inbox_.pop();
+            frame->taken = frame->arrived;  // the delay is work, not waiting
+            (static_cast<Owner*>(port.block())->*Accept)(Time{now}, std::move(frame));
+            return port.inbox_.empty() ? no_cycle : port.inbox_.front().time.ps;
+        });
+    }
+
     Ring<Entry> inbox_;
     Time latest_;
     Time delay_;

@@ -36,11 +36,21 @@ struct Sideband {
 /// The bytes of a packet, with room to add headers without copying them.
 class PacketData : public Sideband {
 public:
-    std::uint8_t* data() { return begin_; }
-    const std::uint8_t* data() const { return begin_; }
+    std::uint8_t* data() const {
+        if (pattern_) [[unlikely]]
+            write_pattern();
+        return begin_;
+    }
+
+    std::span<std::uint8_t> bytes() const { return {data(), static_cast<std::size_t>(size_)}; }
+
+    /// For reading the headers and the first 64 bytes behind them. Unlike data(), it leaves a repeat() unwritten.
+    const std::uint8_t* head() const { return begin_; }
+
+    /// Makes every later beat a copy of the first. The copies are written only when someone looks at them.
+    void repeat() { pattern_ = begin_; }
+
     std::int64_t size() const { return size_; }
-    std::span<std::uint8_t> bytes() { return {begin_, static_cast<std::size_t>(size_)}; }
-    std::span<const std::uint8_t> bytes() const { return {begin_, static_cast<std::size_t>(size_)}; }
     std::int64_t beats() const { return beats_; }
 
     /// TLAST. Without it this is only a piece, which the next transfer continues.
@@ -57,6 +67,8 @@ public:
     /// Removes bytes from the front.
     void strip(std::int64_t count) {
         count = count < size_ ? count : size_;
+        if (pattern_ && pattern_ < begin_ + count) [[unlikely]]
+            write_pattern();
         begin_ += count;
         span -= beats_;
         set_size(size_ - count);
@@ -75,9 +87,11 @@ private:
         beats_ = beats_of(size + (size == 0 ? 1 : 0));
     }
 
+    [[gnu::cold]] void write_pattern() const;
     [[gnu::cold]] void make_room(std::int64_t before, std::int64_t size);
 
     std::uint8_t* begin_ = nullptr;
+    mutable std::uint8_t* pattern_ = nullptr;  // the beat whose copies have yet to be written
     std::int64_t size_ = 0;
     std::int64_t beats_ = 1;
     bool last_ = true;
@@ -119,6 +133,7 @@ private:
         if (std::ssize(data_->storage_) < PacketData::headroom + size) [[unlikely]]
             grow(size);
         data_->begin_ = data_->storage_.data() + PacketData::headroom;
+        data_->pattern_ = nullptr;
         data_->set_size(size);
         data_->last_ = last;
         data_->watched = Probe::any_recorded();

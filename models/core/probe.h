@@ -68,9 +68,11 @@ class Capture : public Declaration {
 public:
     using Declaration::Declaration;
 
+    bool recorded() const { return sink_ != nullptr; }
+
+    /// Only while it is recorded.
     void frame(Time time, int direction, std::span<const std::uint8_t> bytes) const {
-        if (sink_) [[unlikely]]
-            sink_->frame(time, direction, bytes);
+        sink_->frame(time, direction, bytes);
     }
 
     void record_to(CaptureSink& sink) { sink_ = &sink; }

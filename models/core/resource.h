@@ -14,7 +14,7 @@ public:
         : Declaration(scope, name, std::move(doc)), clock_(clock), busy_probe_(scope, name + ".busy", 1, "In use") {}
 
     /// Jobs come in time order. Only those done for an application count, so that set-up traffic hides nothing.
-    [[gnu::always_inline]] void count(Cycle from, Cycle cycles, bool for_application) {
+    void count(Cycle from, Cycle cycles, bool for_application) {
         if (!for_application) return;
         if (busy_ == 0) [[unlikely]]
             first_use_ = from;

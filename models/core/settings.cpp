@@ -8,13 +8,13 @@
 
 namespace twinbed {
 
-void Settings::add(std::string key, std::string text, Location where) {
+void Settings::add(std::string key, std::string text, Location where, Location key_where) {
     if (key.find_first_of("*?") == std::string::npos) {
         plain_.emplace(key, entries_.size());
     } else {
         patterns_.push_back(entries_.size());
     }
-    entries_.push_back({std::move(key), std::move(text), std::move(where)});
+    entries_.push_back({std::move(key), std::move(text), std::move(where), std::move(key_where)});
 }
 
 const Settings::Entry* Settings::claim(const std::string& path) {
@@ -35,7 +35,7 @@ void Settings::refuse_unclaimed(const std::vector<std::string>& also_valid) cons
     if (unclaimed == entries_.end()) return;
     std::vector<std::string> valid = also_valid;
     valid.insert(valid.end(), parameters_.begin(), parameters_.end());
-    throw InputError(unclaimed->where,
+    throw InputError(unclaimed->key_where,
                      fmt::format("there is no parameter '{}'; {}", unclaimed->key, suggest(unclaimed->key, valid)));
 }
 

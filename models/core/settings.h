@@ -17,11 +17,12 @@ public:
         std::string key;  // a path, which may hold * and ?
         std::string text;
         Location where;
+        Location key_where;  // differs if the value came through a variable
         bool used = false;
     };
 
     /// Of several entries for one parameter, the one added last wins.
-    void add(std::string key, std::string text, Location where);
+    void add(std::string key, std::string text, Location where = {}, Location key_where = {});
 
     /// Sets whichever parameter is declared first.
     void add_for_first(std::string text, Location where) { add("", std::move(text), std::move(where)); }

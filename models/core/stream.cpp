@@ -1,7 +1,6 @@
 #include "models/core/stream.h"
 
 #include <algorithm>
-#include <bit>
 
 #include <fmt/core.h>
 
@@ -19,18 +18,7 @@ void GatedTask::gate_on(StreamOut* output) {
 }
 
 void Timer::opened() {
-    if (!running()) hand_over(due(), [this](Cycle cycle, Time time) { run(cycle, time); });
-}
-
-void Timer::run(Cycle cycle, Time time) {
-    keep_acting(cycle, time, [this](Cycle now) {
-        // Another task of the block may have used the output since this one was scheduled.
-        if (due() <= now) {
-            expiry_ = no_cycle;
-            expire_(now);
-        }
-        return due();
-    });
+    if (!running()) hand_over(due());
 }
 
 void Stage::attach(StreamIn& input) {
@@ -41,43 +29,18 @@ void Stage::attach(StreamIn& input) {
     add_input();
 }
 
-inline StreamIn& Stage::arbitrate(Cycle now) {
-    if (granted_) return *granted_;
-    for (std::uint64_t bits = std::rotr(offering_, turn_);; bits &= bits - 1) {
-        const unsigned index = static_cast<unsigned>(std::countr_zero(bits) + turn_) % 64;
-        if (inputs_[index]->head() > now) continue;
-        turn_ = static_cast<int>(index) + 1;
-        return *(granted_ = inputs_[index]);
-    }
-}
-
 void Stage::opened() { wake(); }
 
-void Stage::stop_waiting(Cycle now) {
-    if (!std::exchange(waiting_, false)) return;
+void Stage::end_wait() {
+    waiting_ = false;
     gate_on(nullptr);
+}
+
+void Stage::stop_waiting(Cycle now) {
+    if (!waiting_) return;
+    end_wait();
     rest_until(now);
     schedule(due());
-}
-
-inline void Stage::act(Cycle now) {
-    // Another task of the block may have used the output since this one was scheduled.
-    if (open_from() > now) [[unlikely]]
-        return;
-    if (waiting_) [[unlikely]]
-        gate_on(nullptr);
-    waiting_ = false;
-    StreamIn& input = only_input_ ? *only_input_ : arbitrate(now);
-    handle_(now, input);
-    if (free_at_ <= now) [[unlikely]]
-        check_idle_handler(now, input);
-}
-
-void Stage::run(Cycle cycle, Time time) {
-    keep_acting(cycle, time, [this](Cycle now) {
-        act(now);
-        return due();
-    });
 }
 
 void Stage::check_idle_handler(Cycle now, const StreamIn& input) {
@@ -89,14 +52,14 @@ void Stage::check_idle_handler(Cycle now, const StreamIn& input) {
 }
 
 StreamIn::StreamIn(Stage& stage, const std::string& name, std::string doc, Fifo::Capacity fifo)
-    : Port(stage.handle_.block(), name, std::move(doc)),
+    : Port(stage.block(), name, std::move(doc)),
       stage_(stage),
-      fifo_(stage.handle_.block(), name, stage.clock(), fifo, "beats"),
-      transfer_probe_(stage.handle_.block(), name + ".transfer", 1, "Beats are being read"),
-      bytes_probe_(stage.handle_.block(), name + ".bytes", 32, "Size of the packet being read"),
-      dest_probe_(stage.handle_.block(), name + ".dest", 16, "TDEST of the packet last read"),
+      fifo_(stage.block(), name, stage.clock(), fifo, "beats"),
+      transfer_probe_(stage.block(), name + ".transfer", 1, "Beats are being read"),
+      bytes_probe_(stage.block(), name + ".bytes", 32, "Size of the packet being read"),
+      dest_probe_(stage.block(), name + ".dest", 16, "TDEST of the packet last read"),
       target_(
-          stage.handle_.block(), name, [this](Time time) { return fifo_.room(stage_.clock().next_cycle(time)) > 0; },
+          stage.block(), name, [this](Time time) { return fifo_.room(stage_.clock().next_cycle(time)) > 0; },
           [this](Time time, Packet packet) {
               packet->span = std::max(packet->span, packet->beats());
               const Cycle cycle = stage_.clock().next_cycle(time);

@@ -20,7 +20,7 @@ struct StreamMeter {
     Cycle first = no_cycle;
     Cycle end = 0;
 
-    [[gnu::always_inline]] void count(Cycle now, const PacketData& packet) {
+    void count(Cycle now, const PacketData& packet) {
         bytes += packet.size();
         packets += packet.last() ? 1 : 0;
         if (now < first) [[unlikely]]
@@ -41,6 +41,7 @@ public:
     void feeds(StreamOut& output);
 
 protected:
+    ~GatedTask() = default;
     Cycle open_from() const { return *open_from_; }
     [[gnu::cold]] void gate_on(StreamOut* output);
 
@@ -59,9 +60,9 @@ private:
 /// Calls a handler at a cycle of the block's choice.
 class Timer final : public GatedTask {
 public:
-    template <class Owner>
-    Timer(Owner* owner, const Clock& clock, void (Owner::*expire)(Cycle))
-        : GatedTask(owner, clock), expire_(owner, expire) {
+    /// The handler is `void expire(Cycle now)`.
+    template <class Owner, auto Expire>
+    Timer(Owner* owner, const Clock& clock, Calls<Expire> /*handler*/) : GatedTask(owner, clock, &run<Owner, Expire>) {
         add_input();
     }
 
@@ -78,9 +79,10 @@ public:
 private:
     Cycle due() const { return open_from() == no_cycle ? no_cycle : std::max(expiry_, open_from() + lag_); }
     void opened() override;
-    void run(Cycle cycle, Time time) override;
 
-    Handler<Cycle> expire_;
+    template <class Owner, auto Expire>
+    static void run(Task& task, Cycle cycle, Time time);
+
     Cycle expiry_ = no_cycle;
     Cycle lag_ = 0;
 };
@@ -89,10 +91,10 @@ private:
 /// input has a packet and the stage is free. It must take the packet, wait for an output, or pause the input.
 class Stage final : public GatedTask {
 public:
-    template <class Owner>
-    Stage(Owner* owner, const std::string& name, std::string doc, const Clock& clock,
-          void (Owner::*handle)(Cycle, StreamIn&))
-        : GatedTask(owner, clock), handle_(owner, handle), load_(owner, name, std::move(doc), clock) {}
+    /// The handler is `void handle(Cycle now, StreamIn& input)`.
+    template <class Owner, auto Handle>
+    Stage(Owner* owner, const std::string& name, std::string doc, const Clock& clock, Calls<Handle> /*handler*/)
+        : GatedTask(owner, clock, &run<Owner, Handle>), load_(owner, name, std::move(doc), clock) {}
 
     /// Instead of feeds(), for a handler whose output depends on the packet. If `output` is not ready, returns true
     /// and has the handler called again when it is. Call it before doing anything that must not be done twice.
@@ -112,21 +114,23 @@ private:
 
     void attach(StreamIn& input);
     Cycle due() const { return std::max(std::max(head_, free_at_), open_from()); }
-    [[gnu::always_inline]] void wake() {
-        if (!running()) hand_over(due(), [this](Cycle cycle, Time time) { run(cycle, time); });
+    void wake() {
+        if (!running()) hand_over(due());
     }
     void opened() override;
-    void run(Cycle cycle, Time time) override;
-    void act(Cycle now);
+    [[gnu::cold]] void end_wait();
+
+    template <class Owner, auto Handle>
+    static void run(Task& task, Cycle cycle, Time time);
+
     [[gnu::cold]] void check_idle_handler(Cycle now, const StreamIn& input);
-    StreamIn& arbitrate(Cycle now);
+    inline StreamIn& arbitrate(Cycle now);
 
     Cycle head_ = no_cycle;  // when an input that may be read next has a packet
     Cycle free_at_ = 0;
     StreamIn* only_input_ = nullptr;
     StreamIn* granted_ = nullptr;  // from the choice among several inputs until the end of its packet
     bool waiting_ = false;
-    Handler<Cycle, StreamIn&> handle_;
     std::vector<StreamIn*> inputs_;
     std::uint64_t offering_ = 0;  // a bit for each input that has a packet and is not paused
     int turn_ = 0;
@@ -140,7 +144,7 @@ public:
 
     PacketData& front() const { return *fifo_.front().packet; }
 
-    /// The cycle from which the front packet could have been read.
+    /// The cycle from which the front packet could have been read, or no_cycle if there is none.
     Cycle front_since() const { return fifo_.front().enters; }
 
     /// Reads the front packet, which keeps the stage busy for `cycles`, and at least until its last beat.
@@ -157,7 +161,8 @@ public:
     /// Counts beats as they enter the FIFO. Only hosts may read the meter.
     void meter_entry(StreamMeter& meter) { entry_meter_ = &meter; }
 
-    std::int64_t waiting() const { return fifo_.staying(); }
+    bool empty() const { return front_since() == no_cycle; }
+    std::int64_t waiting() const { return fifo_.staying_packets(); }
     const char* why_paused() const { return why_paused_; }
     std::string_view kind() const override { return "stream input"; }
     Target& socket() { return target_.socket(); }

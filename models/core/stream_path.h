@@ -8,7 +8,7 @@
 
 namespace twinbed {
 
-[[gnu::always_inline]] inline void StreamIn::update_arbiter() {
+inline void StreamIn::update_arbiter() {
     const std::uint64_t others = stage_.offering_ & ~bit_;
     Cycle earliest = head();
     stage_.offering_ = earliest == no_cycle ? others : others | bit_;
@@ -18,12 +18,12 @@ namespace twinbed {
     stage_.head_ = stage_.granted_ ? stage_.granted_->head() : earliest;
 }
 
-[[gnu::always_inline]] inline void StreamIn::update_head() {
+inline void StreamIn::update_head() {
     if (!stage_.only_input_) return update_arbiter();
     stage_.head_ = head();
 }
 
-[[gnu::always_inline]] inline void StreamIn::receive(Cycle cycle, Cycle span, Packet& packet) {
+inline void StreamIn::receive(Cycle cycle, Cycle span, Packet& packet) {
     const std::int64_t beats = packet->beats();
     if (entry_meter_) entry_meter_->count(cycle, *packet);
     // Where a packet is stored first, it is the cycle after its last beat that matters to the reader.
@@ -35,7 +35,7 @@ namespace twinbed {
     stage_.wake();
 }
 
-[[gnu::always_inline]] inline Packet StreamIn::take(Cycle now, Cycle cycles, Cycle held_until) {
+inline Packet StreamIn::take(Cycle now, Cycle cycles, Cycle held_until) {
     Stage& stage = stage_;
     Packet packet = std::move(fifo_.front().packet);
     PacketData& data = *packet;
@@ -56,13 +56,13 @@ namespace twinbed {
     return packet;
 }
 
-[[gnu::always_inline]] inline void StreamOut::room_freed() {
+inline void StreamOut::room_freed() {
     ready_from_ = input_->fifo_.room_from(last_beats_);
     if (ready_from_ == no_cycle) return;
     for (GatedTask* task : gated_) task->opened();
 }
 
-[[gnu::always_inline]] inline void StreamOut::send(Cycle cycle, Packet&& packet) {
+inline void StreamOut::send(Cycle cycle, Packet&& packet) {
     PacketData& data = *packet;
     const bool ready = ready_from_ <= cycle;
     const Cycle span = std::max(data.span, data.beats());
@@ -83,6 +83,45 @@ inline bool Stage::must_wait_for(StreamOut& output, Cycle now) {
     gate_on(&output);
     waiting_ = true;
     return true;
+}
+
+inline StreamIn& Stage::arbitrate(Cycle now) {
+    if (granted_) return *granted_;
+    for (std::uint64_t bits = std::rotr(offering_, turn_);; bits &= bits - 1) {
+        const unsigned index = static_cast<unsigned>(std::countr_zero(bits) + turn_) % 64;
+        if (inputs_[index]->head() > now) continue;
+        turn_ = static_cast<int>(index) + 1;
+        return *(granted_ = inputs_[index]);
+    }
+}
+
+template <class Owner, auto Handle>
+[[gnu::flatten]] void Stage::run(Task& task, Cycle cycle, Time time) {
+    auto& stage = static_cast<Stage&>(task);
+    stage.keep_acting(cycle, time, [&](Cycle now) {
+        // Another task of the block may have used the output since this one was scheduled.
+        if (stage.open_from() > now) [[unlikely]]
+            return stage.due();
+        if (stage.waiting_) [[unlikely]]
+            stage.end_wait();
+        StreamIn& input = stage.only_input_ ? *stage.only_input_ : stage.arbitrate(now);
+        (static_cast<Owner*>(stage.block())->*Handle)(now, input);
+        if (stage.free_at_ <= now) [[unlikely]]
+            stage.check_idle_handler(now, input);
+        return stage.due();
+    });
+}
+
+template <class Owner, auto Expire>
+[[gnu::flatten]] void Timer::run(Task& task, Cycle cycle, Time time) {
+    auto& timer = static_cast<Timer&>(task);
+    timer.keep_acting(cycle, time, [&](Cycle now) {
+        if (timer.due() > now) [[unlikely]]
+            return timer.due();
+        timer.expiry_ = no_cycle;
+        (static_cast<Owner*>(timer.block())->*Expire)(now);
+        return timer.due();
+    });
 }
 
 }  // namespace twinbed

@@ -31,7 +31,7 @@ constexpr std::int64_t size_on_wire(std::int64_t size) { return preamble_size + 
 namespace arp {
 inline constexpr int formats = 0, operation = 6, sender_mac = 8, sender_ip = 14, target_mac = 18, target_ip = 24;
 inline constexpr int size = 28, request = 1, reply = 2;
-inline constexpr std::uint64_t ethernet_and_ipv4 = 0x0001'0800'06'04;
+constexpr std::uint64_t ethernet_and_ipv4 = 0x0001'0800'06'04;
 }  // namespace arp
 
 namespace ip {

@@ -26,7 +26,7 @@ private:
     public:
         Direction(Link* link, const std::string& name, int number)
             : Block(link),
-              in(this, name + ".in", "", &Direction::carry),
+              in(this, name + ".in", "", calls<&Direction::carry>),
               out(this, name, ""),
               errors(path() + "." + name + ".bit_errors"),
               link_(*link),
@@ -53,7 +53,8 @@ private:
                 link_.mark_damaged(now, *frame);
             ++frames_;
             bytes_ += frame->size();
-            link_.capture.frame(now + link_.delay, number_, frame->bytes());
+            if (link_.capture.recorded()) [[unlikely]]
+                link_.capture.frame(now + link_.delay, number_, frame->bytes());
             out.send(now + link_.delay, std::move(frame));
         }
 
@@ -113,6 +114,7 @@ private:
     Plug b{this, "b", b_to_a, a_to_b};
 
     State state = State::no_signal;
+    Time state_since;
     Time delay;
     Time gap_time = Serializer(*rate).time_for(frame::gap_size);
 
@@ -138,7 +140,8 @@ private:
     }
 
     void negotiate() {
-        state = find_state();
+        const State before = std::exchange(state, find_state());
+        if (state != before) state_since = simulation().now();
         delay = Time::from_seconds(length->value * delay_per_metre->seconds()) + (uses_fec() ? fec_latency : Time{});
         up_probe.set(simulation().now(), state == State::up ? 1 : 0);
         for (Direction* direction : {&a_to_b, &b_to_a}) direction->errors.configure(*bit_error_rate, uses_fec());
@@ -159,7 +162,7 @@ private:
             setting(*a.jack), setting(*b.jack), fec.path(), *fec);
     }
 
-    void lose_while_down(Time now, Packet frame) {
+    [[gnu::cold, gnu::noinline]] void lose_while_down(Time now, Packet frame) {
         if (state == State::fec_mismatch) return mismatched(now, std::move(frame), [&] { return explain_mismatch(); });
         down(now, std::move(frame), [&] {
             if (state == State::cut)
@@ -170,14 +173,14 @@ private:
         });
     }
 
-    void lose_at_random(Time now, Packet frame) {
+    [[gnu::cold, gnu::noinline]] void lose_at_random(Time now, Packet frame) {
         lost(now, std::move(frame), [&] {
             return fmt::format("The link lost frames at random, because {} is {}. Set it to 0, or send them again.",
                                loss.path(), *loss);
         });
     }
 
-    void mark_damaged(Time now, PacketData& frame) {
+    [[gnu::cold, gnu::noinline]] void mark_damaged(Time now, PacketData& frame) {
         frame.bad_fcs = true;
         damaged.raise(now, [&] {
             return fmt::format("Bit errors damaged frames, because {} is {}. Lower it{}.", bit_error_rate.path(),
@@ -185,10 +188,10 @@ private:
         });
     }
 
-    void finish(Time now) override {
+    void finish(Time /*now*/) override {
         // A mismatch is normal while a driver sets one end after the other. It is a mistake if it stays.
         if (state == State::fec_mismatch && *mismatched == 0) {
-            mismatched.finding().raise(now, [&] { return explain_mismatch(); });
+            mismatched.finding().raise(state_since, [&] { return explain_mismatch(); });
         }
     }
 };

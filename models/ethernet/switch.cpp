@@ -25,7 +25,7 @@ private:
         SwitchPort(Switch* owner, const std::string& name)
             : Block(owner),
               device(*owner),
-              rx(this, name + ".rx", "", &SwitchPort::receive),
+              rx(this, name + ".rx", "", calls<&SwitchPort::receive>),
               tx(this, name + ".tx", ""),
               jack(this, name, "An Ethernet port", rx, tx, Fec::as_the_other_end, [this] { line_changed(); }),
               buffer(this, name + ".buffer", picosecond_clock, {*owner->buffer_size}, "bytes"),
@@ -98,14 +98,14 @@ private:
                            [&] { return fmt::format("A frame from {} {}.", from.jack.name(), cause); });
         }
         learn(now, from, *frame);
-        SwitchPort* to = look_up(now, load_big<6>(frame->data() + frame::destination));
+        SwitchPort* to = look_up(now, load_big<6>(frame->head() + frame::destination));
         if (!to) return flood(now, from, std::move(frame));
         if (to == &from) return filtered.deliver(std::move(frame));
         transmit(now, *to, std::move(frame));
     }
 
     void learn(Time now, SwitchPort& from, const PacketData& frame) {
-        const MacAddress source = load_big<6>(frame.data() + frame::source);
+        const MacAddress source = load_big<6>(frame.head() + frame::source);
         if (!is_group(source) && !frame.bad_fcs && from.jack.line().up) stations[source] = {&from, now};
     }
 

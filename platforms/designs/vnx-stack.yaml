@@ -1,6 +1,7 @@
 twinbed: 1
 title: The CMAC and network layer of VNx, for designs that add their own kernels
 description: Extend it, and connect networklayer_N.to_app and networklayer_N.from_app of each interface.
+incomplete: true
 vars:
   interfaces: [0, 1]  # upstream's builds are if0: [0], if1: [1] and if3: [0, 1]
 repeat:

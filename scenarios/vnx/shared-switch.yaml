@@ -2,7 +2,8 @@ twinbed: 1
 title: Two cards overflow a switch on the way to a third
 description: >
   Each sender fills its own cable, so the switch gets twice what the receiver's cable can carry.
-  Its queue fills, and it drops the excess. A gap of 60 cycles brings the two flows down to what fits.
+  Its queue fills, and it drops the excess. The flows run in step, so the one that comes first takes nearly every
+  place that becomes free. A gap of 60 cycles brings the two flows down to what fits.
 vars: {packets: 10000, gap: 0, buffer: 256 KiB}
 platform:
   components:

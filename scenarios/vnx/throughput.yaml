@@ -6,7 +6,7 @@ platform: alveo-pair
 vars:
   revision: 2025
   clock: {by: revision, 2021: 299.2866 MHz, 2025: 299.297 MHz}  # fitted: what the two "300 MHz" builds really ran at
-  nominal_clock: {by: revision, 2021: 300 MHz, 2025: 299.3 MHz}  # fitted: what each notebook divided by
+  nominal_clock: {by: clock, 299.2866 MHz: 300 MHz, 299.297 MHz: 299.3 MHz, else: $clock}  # what each notebook divided by
   packets: 1000000
   payload: 1408
   gap: 0

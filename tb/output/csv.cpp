@@ -1,6 +1,9 @@
 #include "tb/output/csv.h"
 
-#include <unordered_map>
+#include <array>
+#include <charconv>
+#include <cstring>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -11,20 +14,30 @@ namespace twinbed {
 void write_csv(const Result::Series& series, const std::filesystem::path& folder) {
     constexpr std::size_t batch_size = 1 << 16;
     OutputFile file(folder / (series.name + ".csv"));
-    std::string rows = "sample,cycles,ns\n";
-    // Few values occur, and formatting a fraction is slow.
-    std::unordered_map<std::uint32_t, std::string> endings;
+    file.write("sample,cycles,ns\n");
+    // Few values occur, and formatting a fraction is slow, so the ends of rows are kept.
+    struct Ending {
+        std::int64_t cycles = -1;
+        std::array<char, 48> text{};
+        std::size_t size = 0;
+    };
+    std::vector<Ending> endings(256);
+    std::vector<char> rows(batch_size + 2 * sizeof(Ending));
+    char* at = rows.data();
     for (std::size_t index = 0; index < series.cycles.size(); ++index) {
         const std::uint32_t cycles = series.cycles[index];
-        std::string& ending = endings[cycles];
-        if (ending.empty()) ending = fmt::format(",{},{:.3f}\n", cycles, cycles * 1e9 / series.clock.value);
-        const fmt::format_int number(index);
-        rows.append(number.data(), number.size()).append(ending);
-        if (rows.size() < batch_size) continue;
-        file.write(rows);
-        rows.clear();
+        Ending& ending = endings[cycles % endings.size()];
+        if (std::exchange(ending.cycles, cycles) != cycles) {
+            ending.size = fmt::format_to_n(ending.text.data(), ending.text.size(), ",{},{:.3f}\n", cycles,
+                                           cycles * 1e9 / series.clock.value)
+                              .size;
+        }
+        at = std::to_chars(at, at + sizeof(Ending), index).ptr;
+        std::memcpy(at, ending.text.data(), ending.text.size());
+        at += ending.size;
+        if (at >= rows.data() + batch_size) file.write({rows.data(), std::exchange(at, rows.data())});
     }
-    file.write(rows);
+    file.write({rows.data(), at});
     file.close();
 }
 

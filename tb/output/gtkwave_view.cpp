@@ -34,27 +34,26 @@ std::vector<Group> read_groups(const std::filesystem::path& view) {
     return groups;
 }
 
-/// Returns the signals that any group took, in their order.
-std::vector<const Signal*> fill(std::vector<Group>& groups, const std::vector<const Signal*>& changed) {
-    std::vector<const Signal*> shown;
-    for (const Signal* signal : changed) {
-        const auto matches = [&](const std::string& pattern) { return glob_matches(pattern, signal->path); };
-        const auto group = std::ranges::find_if(
-            groups, [&](const Group& each) { return std::ranges::any_of(each.patterns, matches); });
-        if (group == groups.end()) continue;
-        group->signals.push_back(signal);
-        shown.push_back(signal);
+/// Moves signals from `changed` to the groups.
+void fill(std::vector<Group>& groups, std::vector<const Signal*>& changed) {
+    for (Group& group : groups) {
+        for (const std::string& pattern : group.patterns) {
+            const auto taken = std::ranges::stable_partition(
+                changed, [&](const Signal* signal) { return !glob_matches(pattern, signal->path); });
+            group.signals.insert(group.signals.end(), taken.begin(), taken.end());
+            changed.erase(taken.begin(), taken.end());
+        }
     }
-    return shown;
+    std::erase_if(groups, [](const Group& group) { return group.signals.empty(); });
 }
 
 /// Opens at the start of the first group's activity, a few microseconds wide.
 std::string header(Time start) {
     constexpr double zoom = -18.5;  // GTKWave's scale: about 2 ns per pixel
     return fmt::format(
-        "[dumpfile] \"wave.vcd\"\n[timestart] {}\n[size] 1700 1000\n*{:.6f} -1 {}\n[sst_expanded] 0\n[signals_width] "
+        "[dumpfile] \"wave.vcd\"\n[timestart] {}\n[size] 1600 900\n*{:.6f} -1 {}\n[sst_expanded] 0\n[signals_width] "
         "430\n",
-        std::max(start - 100_ns, Time{}).ps, zoom, replace_all(std::string(26, 'x'), "x", "-1 "));
+        std::max(start - 300_ns, Time{}).ps, zoom, replace_all(std::string(26, 'x'), "x", "-1 "));
 }
 
 }  // namespace
@@ -66,15 +65,16 @@ std::string make_gtkwave_view(const std::filesystem::path& view, const std::vect
     }
     std::ranges::stable_sort(changed, {}, &Signal::first_change);
     std::vector<Group> groups = read_groups(view);
-    if (fill(groups, changed).empty()) groups = {{"Signals that changed", {}, changed}};
-    std::erase_if(groups, [](const Group& group) { return group.signals.empty(); });
+    fill(groups, changed);
+    if (groups.empty() && !changed.empty()) groups = {{"Signals that changed", {}, changed}};
 
     std::string text = header(groups.empty() ? Time{} : groups.front().signals.front()->first_change);
     for (const Group& group : groups) {
         text += fmt::format("{}\n-{}\n", as_comment, group.title);
         for (const Signal* signal : group.signals) {
-            text += signal->bits == 1 ? fmt::format("{}\n{}\n", as_bit, signal->path)
-                                      : fmt::format("{}\n{}[{}:0]\n", as_decimal, signal->path, signal->bits - 1);
+            // The alias makes GTKWave show the whole path, and not just its last part.
+            const std::string range = signal->bits == 1 ? "" : fmt::format("[{}:0]", signal->bits - 1);
+            text += fmt::format("{0}\n+{{{1}}} {1}{2}\n", signal->bits == 1 ? as_bit : as_decimal, signal->path, range);
         }
     }
     return text;

@@ -31,6 +31,8 @@ Json array_of(const Items& items, Convert convert) {
     return array;
 }
 
+std::string text_of(const Json& json) { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
 Json counts_of(const std::vector<std::pair<std::string, std::int64_t>>& counts) {
     Json object = Json::object();
     for (const auto& [name, count] : counts) append(object, name, count);
@@ -144,15 +146,22 @@ std::string to_json(const Result& result) {
         {"config", config_of(result.config)},
         {"host", {{"wall_time_s", result.wall_seconds}, {"exact", result.exact}}},
     };
-    return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+    return text_of(json);
 }
 
-Result read_comparisons(const std::filesystem::path& file) {
+std::string to_json(const std::vector<ValidatedFigure>& figures) {
+    return text_of(array_of(figures, [](const ValidatedFigure& row) {
+        Json json{{"scenario", row.scenario}, {"when", config_of(row.when)}};
+        json.update(comparison_of(row.figure));
+        return json;
+    }));
+}
+
+std::vector<Result::Comparison> read_comparisons(const std::filesystem::path& file) {
     const Json json = Json::parse(std::ifstream(file));
-    Result result;
-    result.status = json.at("status") == name_of(Status::passed) ? Status::passed : Status::failed;
-    for (const Json& figure : json.at("published")) result.published.push_back(read_comparison(figure));
-    return result;
+    std::vector<Result::Comparison> figures;
+    for (const Json& figure : json.at("published")) figures.push_back(read_comparison(figure));
+    return figures;
 }
 
 }  // namespace twinbed

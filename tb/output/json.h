@@ -7,7 +7,16 @@ namespace twinbed {
 /// The text of result.json.
 std::string to_json(const Result& result);
 
-/// Reads back the status and the published figures of a result.json. Throws std::exception if it is not one.
-Result read_comparisons(const std::filesystem::path& file);
+/// One figure that `validate` has replayed.
+struct ValidatedFigure {
+    std::string scenario;
+    Node when;
+    Result::Comparison figure;
+};
+
+std::string to_json(const std::vector<ValidatedFigure>& figures);
+
+/// Reads back the published figures of a result.json. Throws std::exception if it is not one.
+std::vector<Result::Comparison> read_comparisons(const std::filesystem::path& file);
 
 }  // namespace twinbed

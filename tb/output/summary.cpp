@@ -89,7 +89,7 @@ std::string hops(const Result& result) {
     for (const Result::Hop& hop : shown) total += hop.seconds;
     shown.resize(std::min(shown.size(), most_rows));
 
-    Table table({"on the way to", ">packets", ">mean ns", ">of it queued", ""});
+    Table table({"on the way to", ">timed", ">mean ns", ">of it queued", ""});
     for (const Result::Hop& hop : shown) {
         table.add({hop.where, one_path ? "" : group_digits(hop.packets), nanoseconds(hop.seconds),
                    nanoseconds(hop.waiting_seconds), bar(hop.seconds / longest, 30)});

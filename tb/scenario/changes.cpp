@@ -32,7 +32,7 @@ void Changes::add(const Platform& platform, const std::string& path, const Node&
         values_.emplace_back(parameter, value.text());
     }
     if (values_.size() == before)
-        value.refuse(fmt::format("there is no parameter '{}'; {}", path, suggest(path, names)));
+        value.refuse_key(fmt::format("there is no parameter '{}'; {}", path, suggest(path, names)));
 }
 
 Changes Changes::apply(Host& host) const {

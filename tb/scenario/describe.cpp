@@ -25,7 +25,7 @@ public:
         }
         for (const char* revision : revisions) {
             const sc_core::sc_module_name card(sc_core::sc_gen_unique_name("card"));
-            simulation().settings.add(std::string(card) + ".revision", revision, {});
+            simulation().settings.add(std::string(card) + ".revision", revision);
             make(*Models::find(entry.container), card);
             scopes.push_back(&make(entry, "described"));
         }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "models/core/quantity.h"
 #include "platforms/library.h"
 #include "platforms/resolve.h"
 #include "platforms/yaml.h"
@@ -27,6 +28,7 @@ Node with_absolute_files(const Node& node) {
     for (const Node& item : node.kind() == Node::Kind::map ? node.map() : node.list()) {
         Node changed = with_absolute_files(item);
         changed.key = item.key;
+        changed.key_written = item.key_written;
         result.append(std::move(changed));
     }
     return result;
@@ -49,13 +51,12 @@ public:
                           text("title", name),
                           text("description", ""),
                           values(variables),
-                          resolve_platform(platform_, variables),
+                          {},
                           variables.expand(document_["set"]),
                           with_absolute_files(variables.expand(document_["steps"])),
                           variables.expand(document_["faults"]),
                           variables.expand(document_["expect"]),
                           {}};
-        scenario.set.map();
         bool hardware_changed = false;
         for (const Override& change : overrides_) {
             if (variables.has(change.key)) continue;
@@ -63,6 +64,7 @@ public:
             scenario.set.put(change.key, value_of(change));
             hardware_changed |= !change.key.starts_with("sim.");
         }
+        scenario.platform = resolve_platform(with_designs_from(scenario.set), variables);
         add_figures(scenario, document_["published"], {}, {});
         for (PublishedFigure& figure : scenario.published) {
             figure.applies = !hardware_changed && same_value(values(measured(figure.when)), scenario.variables);
@@ -71,6 +73,21 @@ public:
     }
 
 private:
+    /// A card's design is set like a parameter, but is needed before the card is built. Moves such entries over.
+    Node with_designs_from(Node& set) const {
+        Node platform = platform_;
+        Node components = platform["components"];
+        for (Node component : platform_["components"].map()) {
+            const std::string key = component.key + ".design";
+            if (!set.find(key)) continue;
+            component.put("design", set[key]);
+            components.put(component.key, component);
+            platform.put("components", components);
+            set.erase(key);
+        }
+        return platform;
+    }
+
     Variables defaults() const {
         Variables variables;
         variables.define_all(platform_["vars"]);
@@ -158,7 +175,10 @@ Scenario load_bare_design(const Node& design, const std::vector<Override>& overr
     Node& card = platform.put("components", {}).put("card", {});
     card.put("model", argument("alveo"));
     card.put("design", loaded);
-    return load_around(platform, loaded, design.text(), overrides);
+    Scenario scenario = load_around(platform, loaded, design.text(), overrides);
+    if (const Node* flag = loaded.find("incomplete"))
+        scenario.incomplete = located_at(flag->where, [&] { return parse_flag(flag->text()); });
+    return scenario;
 }
 
 }  // namespace twinbed

@@ -29,6 +29,7 @@ struct Scenario {
     Node faults;
     Node expect;
     std::vector<PublishedFigure> published;
+    bool incomplete = false;  ///< it only holds a design that is meant to be extended, whose ports may be open
 };
 
 /// `reference` is a path or a shipped name. Throws InputError.

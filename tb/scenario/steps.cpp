@@ -65,7 +65,7 @@ Steps::Program Steps::write(const Node& registers) {
     std::vector<Program> writes;
     for (const Node& entry : registers.map()) {
         located_at(entry.where, [&] {
-            const auto [device, reg] = lab_.find_register(entry.key);
+            const auto [device, reg] = located_at(entry.key_location(), [&] { return lab_.find_register(entry.key); });
             const std::string& text = entry.text();
             const bool is_buffer = !text.empty() && text[0] >= 'A' && !ethernet::parse_mac(text);
             if (is_buffer && lab_.buffer(text).device != device) {
@@ -92,13 +92,14 @@ Steps::Program Steps::workload(const Node& call) {
     if (!entry) {
         std::vector<std::string> names = Workloads::names();
         for (const auto& built_in : built_in_steps()) names.push_back(built_in.first);
-        call.refuse(fmt::format("there is no step '{}'; {}", call.key, suggest(call.key, names)));
+        call.refuse_key(fmt::format("there is no step '{}'; {}", call.key, suggest(call.key, names)));
     }
     Settings& settings = settings_.emplace_back();
     if (call.kind() == Node::Kind::text) {
         settings.add_for_first(call.text(), call.where);
     } else {
-        for (const Node& setting : call.map()) settings.add(setting.key, setting.text(), setting.where);
+        for (const Node& setting : call.map())
+            settings.add(setting.key, setting.text(), setting.where, setting.key_location());
     }
     Workload& made = *workloads_.emplace_back(entry->make({&lab_, settings}));
     settings.refuse_unclaimed();

@@ -47,7 +47,8 @@ Testbench::Testbench(Scenario scenario, bool exact)
 Settings& Testbench::gather_settings(bool exact) {
     simulation().exact = exact;
     add_platform_settings(scenario_.platform);
-    for (const Node& entry : scenario_.set.map()) simulation().settings.add(entry.key, entry.text(), entry.where);
+    for (const Node& entry : scenario_.set.map())
+        simulation().settings.add(entry.key, entry.text(), entry.where, entry.key_location());
     return simulation().settings;
 }
 
@@ -60,7 +61,7 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
     std::vector<std::string> variables;
     for (const Node& variable : scenario_.variables.map()) variables.push_back(variable.key);
     simulation().settings.refuse_unclaimed(variables);
-    platform_.refuse_open_ports();
+    if (!scenario_.incomplete) platform_.refuse_open_ports();
     std::map<std::string, std::unique_ptr<Device>> devices;
     for (Model* model : platform_.models()) {
         if (auto card = attach_card(*model, host_)) devices[model->path()] = std::move(card);
@@ -210,7 +211,7 @@ void Testbench::report_stall() {
         if (const std::string what = model->waiting_for(); !what.empty())
             waits.push_back(model->path() + " " + what + ".");
         for (const StreamIn* input : model->declared<StreamIn>()) {
-            if (input->why_paused() && input->waiting() > 0)
+            if (input->why_paused() && !input->empty())
                 waits.push_back(model->path() + " " + input->why_paused() + ".");
         }
     }

@@ -1,6 +1,7 @@
 #include "tb/workloads/host.h"
 
 #include <algorithm>
+#include <set>
 
 #define SC_INCLUDE_DYNAMIC_PROCESSES
 #include <systemc>
@@ -14,7 +15,9 @@ struct Host::Kernel {
     sc_core::sc_event stopped;
     sc_core::sc_event changed;
     sc_core::sc_event program_ended;
-    std::vector<sc_core::sc_process_handle> programs;  // those that are running, in the order of their start
+    std::vector<sc_core::sc_process_handle> programs;          // in the order of their start
+    std::set<std::pair<std::uint64_t, std::ptrdiff_t>> awake;  // the delta cycle in which each woke, and its number
+    std::uint64_t last_turn = 0;                               // a delta cycle
 };
 
 Host::Host() : kernel_(std::make_unique<Kernel>()) {}
@@ -29,7 +32,6 @@ void Host::spawn(std::function<void()> program) {
             if (!failure_) failure_ = std::current_exception();
             simulation().pause();
         }
-        std::erase(kernel_->programs, sc_core::sc_get_current_process_handle());
         kernel_->program_ended.notify(sc_core::SC_ZERO_TIME);
     };
     kernel_->programs.push_back(sc_core::sc_spawn(body, sc_core::sc_gen_unique_name("twinbed:host")));
@@ -48,8 +50,13 @@ void Host::run_in_parallel(const std::vector<std::function<void()>>& programs) {
 
 void Host::take_turn() {
     const auto& programs = kernel_->programs;
-    const auto place = std::ranges::find(programs, sc_core::sc_get_current_process_handle()) - programs.begin();
-    for (auto deltas = place; deltas > 0; --deltas) sc_core::wait(sc_core::SC_ZERO_TIME);
+    const auto number = std::ranges::find(programs, sc_core::sc_get_current_process_handle()) - programs.begin();
+    const auto ticket = kernel_->awake.emplace(sc_core::sc_delta_count(), number).first;
+    do {
+        sc_core::wait(sc_core::SC_ZERO_TIME);
+    } while (ticket != kernel_->awake.begin() || kernel_->last_turn == sc_core::sc_delta_count());
+    kernel_->awake.erase(ticket);
+    kernel_->last_turn = sc_core::sc_delta_count();
     if (heartbeat) heartbeat();
 }
 

@@ -105,7 +105,7 @@ def test_gtkwave_can_read_the_waveform(twinbed):
 )
 def test_the_saved_view_names_only_signals_that_exist(twinbed, scenario, settings, options):
     folder = twinbed.run(scenario, settings, "--wave", *options).folder
-    shown = set(re.findall(r"^\w[\w.]*", (folder / "wave.gtkw").read_text(), re.MULTILINE))
+    shown = set(re.findall(r"^\+\{\S+\} ([\w.]+)", (folder / "wave.gtkw").read_text(), re.MULTILINE))
     assert shown
     assert shown <= set(read_vcd(folder / "wave.vcd"))
 

@@ -29,7 +29,7 @@ int check_command(const std::string& file, const std::vector<Override>& override
 int list_command();
 int describe_command(const std::string& name, const std::vector<Override>& overrides);
 int reference_command();
-int validate_command(const std::string& pattern, bool exact);
+int validate_command(const std::string& pattern, bool exact, bool json);
 
 /// Writes to standard output. A closed pipe is no error, because the results are in their files.
 void print(const std::string& text);

@@ -75,6 +75,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     app.add_subcommand("reference", "Print the reference of all models and workloads, as Markdown");
     CLI::App& validate = *app.add_subcommand("validate", "Replay the published measurements");
     validate.add_option("GLOB", arguments.name, "Only the shipped scenarios that match, or a scenario file");
+    validate.add_flag("--json", arguments.run.json, "Print the figures as JSON");
     validate.add_flag("--exact", arguments.run.exact, "Take no shortcuts");
     app.require_subcommand(0, 1);
 }
@@ -84,7 +85,7 @@ int dispatch(const std::string& command, Arguments& arguments) {
     if (command == "run") return run_command(arguments.run);
     if (command == "check") return check_command(arguments.name, arguments.run.overrides);
     if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
-    if (command == "validate") return validate_command(arguments.name, arguments.run.exact);
+    if (command == "validate") return validate_command(arguments.name, arguments.run.exact, arguments.run.json);
     return command == "list" ? list_command() : reference_command();
 }
 

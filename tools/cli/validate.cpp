@@ -77,7 +77,7 @@ public:
             ++misses_;
             return;
         }
-        for (const Result::Comparison& figure : read_comparisons(run.folder / "result.json").published) {
+        for (const Result::Comparison& figure : read_comparisons(run.folder / "result.json")) {
             if (seen_.emplace(one.scenario, figure.number).second) add_figure(one, figure);
         }
     }
@@ -90,6 +90,7 @@ public:
                                   within_ + known_ + misses_, within_, known_, misses_);
     }
 
+    std::string json() const { return to_json(figures_); }
     bool passed() const { return misses_ == 0; }
 
 private:
@@ -100,6 +101,7 @@ private:
                     figure.twin ? show(*figure.twin) : "none", figure.error_text(), figure.tolerance_text(),
                     figure.role, verdict_of(figure),
                     note(figure.source) + (is_known_miss ? note(figure.known_miss) : "")});
+        figures_.push_back({one.scenario, one.when, figure});
         int& missed = is_known_miss ? known_ : misses_;
         ++(figure.within_tolerance() ? within_ : missed);
     }
@@ -112,6 +114,7 @@ private:
 
     Table table_{{"scenario", "when", "metric", ">published", ">twin", ">error", ">tolerance", "role", "", "source"}};
     std::set<std::pair<std::string, std::size_t>> seen_;
+    std::vector<ValidatedFigure> figures_;
     std::vector<std::string> notes_;
     int within_ = 0;
     int known_ = 0;
@@ -120,9 +123,9 @@ private:
 
 }  // namespace
 
-int validate_command(const std::string& pattern, bool exact) {
+int validate_command(const std::string& pattern, bool exact, bool json) {
     const std::vector<Case> cases = find_cases(pattern);
-    if (cases.empty()) {
+    if (cases.empty() && !json) {
         print(fmt::format("No published figures to replay for '{}'.\n", pattern));
         return exit_status::passed;
     }
@@ -132,7 +135,7 @@ int validate_command(const std::string& pattern, bool exact) {
     if (interrupt_requested()) return exit_status::interrupted;
     Report report;
     for (std::size_t index = 0; index < cases.size(); ++index) report.add(cases[index], runs[index]);
-    print(report.text());
+    print(json ? report.json() : report.text());
     return report.passed() ? exit_status::passed : exit_status::failed;
 }
 

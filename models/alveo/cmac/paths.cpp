@@ -66,7 +66,7 @@ void CmacTx::send(Cycle now, StreamIn& in) {
 }
 
 /// Returns when the frame starts on the line. A marker inside it delays its end, and so counts as delaying all of it.
-inline Time CmacTx::pass_markers(Time start, Time wire_time) {
+Time CmacTx::pass_markers(Time start, Time wire_time) {
     start = std::max(start, pcs_free_at_);
     if (next_marker_ < start + wire_time) [[unlikely]] {
         const Time marker = marker_clock_.synchronize(start - marker_time_, 0);
@@ -130,14 +130,15 @@ void CmacRx::note_damage(Time now, PacketData& frame) {
                     [] { return "Frames of more than 9,600 bytes were cut to that length. Send smaller payloads."; });
 }
 
-[[gnu::always_inline]] inline void CmacRx::forward(Time now, Packet&& frame) {
+void CmacRx::forward(Time now, Packet&& frame) {
     // The MAC cuts through: the last beat follows the first by the time that the rest of the frame takes on the wire.
-    const Cycle first = cross(now);
+    const Time written = mac_clock_.synchronize(now, 0);
+    const Cycle first = cmac_.clock.next_cycle(written);
     const Time rest = frame->wire_time - settings_.line.time_for(frame::size_on_wire(beat_bytes));
-    const Cycle last = rest > Time{} ? cross(now + rest) : first;
+    const Cycle last = rest > Time{} ? cmac_.clock.next_cycle(written + rest) : first;
     frame->span = last - first + 1;
     frame->dest = 0;
-    const std::int64_t room = out_.room(first - 1);
+    const std::int64_t room = out_.room(first - lead_);
     if (room < frame->beats()) [[unlikely]]
         return overflow(now, first, std::move(frame), room);
     out_.send(first + *settings_.crossing, std::move(frame));

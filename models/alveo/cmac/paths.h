@@ -68,7 +68,7 @@ class CmacTx : public Block {
     Param<bool> markers_{this,     "alignment_markers", true, "Whether the PCS pauses for its alignment markers",
                          anything, Origin::datasheet};
 
-    Stage stage_{this, "tx", "Reads the packet FIFO", cmac_.clock, &CmacTx::send};
+    Stage stage_{this, "tx", "Reads the packet FIFO", cmac_.clock, calls<&CmacTx::send>};
     StreamIn in_{stage_, "in", "Frames to send, without the FCS", {*depth_}};
     Drop disabled_{this, "tx-disabled", "Frames offered while the transmitter was off or had no cable"};
 
@@ -83,7 +83,7 @@ class CmacTx : public Block {
 
     void send(Cycle now, StreamIn& in);
     Time pass_markers(Time start, Time wire_time);
-    [[gnu::cold]] void discard(Packet frame);
+    [[gnu::cold, gnu::noinline]] void discard(Packet frame);
 
 public:
     CmacTx(Kernel* cmac, const CmacSettings& settings, KernelRegisters& registers, std::uint32_t base);
@@ -114,19 +114,20 @@ class CmacRx : public Block {
     Finding bad_fcs_{this, "bad-fcs", "Damaged frames were passed on"};
     Finding too_long_{this, "frame-too-long", "Frames of more than 9,600 bytes were cut short"};
     Clock mac_clock_ = settings_.derive_clock("rx", settings_.frequency->value);
+    // This many kernel cycles before a frame's first beat is in the past, so all reads until then are known.
+    Cycle lead_ = 1 + static_cast<Cycle>(std::ceil(cmac_.clock.frequency().value / mac_clock_.frequency().value));
 
     void receive(Time now, Packet frame);
-    [[gnu::cold]] void note_damage(Time now, PacketData& frame);
+    [[gnu::cold, gnu::noinline]] void note_damage(Time now, PacketData& frame);
     void forward(Time now, Packet&& frame);
-    [[gnu::cold]] void overflow(Time now, Cycle cycle, Packet frame, std::int64_t room);
-    Cycle cross(Time time) const { return cmac_.clock.next_cycle(mac_clock_.synchronize(time, 0)); }
+    [[gnu::cold, gnu::noinline]] void overflow(Time now, Cycle cycle, Packet frame, std::int64_t room);
 
 public:
     CmacRx(Kernel* cmac, const CmacSettings& settings, KernelRegisters& registers, std::uint32_t base);
 
     CmacStatistics statistics;
-    FrameIn line{this, "rx", "", &CmacRx::receive};
-    FrameIn loop{this, "rx.loop", "", &CmacRx::receive};
+    FrameIn line{this, "rx", "", calls<&CmacRx::receive>};
+    FrameIn loop{this, "rx.loop", "", calls<&CmacRx::receive>};
 };
 
 }  // namespace twinbed::alveo

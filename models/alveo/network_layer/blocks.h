@@ -49,7 +49,7 @@ class Transmitter : public NetworkBlock {
     std::array<Param<double>, 3> stalls_{stall(2, kernel.by_revision(0.2, 0.0)), stall(3, 1),
                                          stall(4, kernel.by_revision(2, 0))};
 
-    Stage stage_{this, "tx", "Adds the headers", clock, &Transmitter::send};
+    Stage stage_{this, "tx", "Adds the headers", clock, calls<&Transmitter::send>};
     StreamIn from_app_{stage_, "from_app", "Payloads to send; TDEST is the socket's index", {*depth_, 32}};
     StreamOut out_{this, "to_cmac", "Frames to send", clock, {3 * small_fifo + *udp_latency_ + *latency_}};
 
@@ -67,8 +67,8 @@ class Transmitter : public NetworkBlock {
     void add_udp_headers(PacketData& packet, const NetworkTables::Socket& socket) const;
     void send_ip(Cycle now, Packet&& packet, ethernet::IpAddress destination);
     void emit(Cycle now, Packet&& frame);
-    [[gnu::cold]] void ask_instead(Cycle now, Packet packet, ethernet::IpAddress next_hop);
-    [[gnu::cold]] void deadlock(Cycle now);
+    [[gnu::cold, gnu::noinline]] void ask_instead(Cycle now, Packet packet, ethernet::IpAddress next_hop);
+    [[gnu::cold, gnu::noinline]] void deadlock(Cycle now);
 
 public:
     Transmitter(Kernel* kernel, NetworkTables& tables);
@@ -97,7 +97,7 @@ class Receiver : public NetworkBlock {
                       between(1, 1 << 20),
                       Origin::source};
 
-    Stage stage_{this, "rx", "Sorts frames and removes their headers", clock, &Receiver::receive};
+    Stage stage_{this, "rx", "Sorts frames and removes their headers", clock, calls<&Receiver::receive>};
     StreamIn in_{stage_, "from_cmac", "Frames received"};
     StreamOut to_app_{
         this, "to_app", "Payloads received; TDEST is the socket's index", clock, {small_fifo + *depth_, 32}};
@@ -110,8 +110,8 @@ class Receiver : public NetworkBlock {
     void receive(Cycle now, StreamIn& in);
     StreamOut* output_for(std::span<const std::uint8_t> frame);
     void deliver(Cycle now, Packet&& packet);
-    [[gnu::cold]] void discard(Cycle now, Packet frame);
-    [[gnu::cold]] void miss(Packet packet);
+    [[gnu::cold, gnu::noinline]] void discard(Cycle now, Packet frame);
+    [[gnu::cold, gnu::noinline]] void miss(Packet packet);
 
 public:
     Receiver(Kernel* kernel, NetworkTables& tables);
@@ -123,8 +123,8 @@ public:
 class ArpServer : public NetworkBlock {
     Param<Cycles> latency_{this,        "arp_latency",  6_cycles, "To answer a request, or for one step of a scan",
                            latencies(), Origin::assumed};
-    Stage stage_{this, "arp", "Reads ARP frames", clock, &ArpServer::receive};
-    Timer scan_timer_{this, clock, &ArpServer::scan_next};
+    Stage stage_{this, "arp", "Reads ARP frames", clock, calls<&ArpServer::receive>};
+    Timer scan_timer_{this, clock, calls<&ArpServer::scan_next>};
     Source sent_{this, "arp_sent", "ARP replies, and the requests of scans"};
     Sink received_{this, "arp_received", "ARP frames read"};
     Transmitter& sender_;
@@ -147,7 +147,7 @@ Packet make_arp_request(Source& source, Time now, const NetworkTables& tables, e
 /// Answers echo requests.
 class IcmpServer : public NetworkBlock {
     Param<Cycles> latency_{this, "icmp_latency", 8_cycles, "To answer an echo request", latencies(), Origin::assumed};
-    Stage stage_{this, "icmp", "Answers echo requests", clock, &IcmpServer::receive};
+    Stage stage_{this, "icmp", "Answers echo requests", clock, calls<&IcmpServer::receive>};
     Drop ignored_{this, "icmp-ignored", "ICMP packets other than sound echo requests for this address"};
 
     void receive(Cycle now, StreamIn& in);

@@ -9,7 +9,7 @@ using namespace ethernet;
 namespace {
 
 /// The socket that would take this IP packet.
-inline NetworkTables::Socket socket_for(const std::uint8_t* header) {
+NetworkTables::Socket socket_for(const std::uint8_t* header) {
     return {static_cast<IpAddress>(load_big<4>(header + ip::source)),
             static_cast<std::uint16_t>(load_big<2>(header + ip::header_size + udp::source_port)),
             static_cast<std::uint16_t>(load_big<2>(header + ip::header_size + udp::destination_port))};
@@ -21,7 +21,7 @@ Receiver::Receiver(Kernel* kernel, NetworkTables& tables) : NetworkBlock(kernel,
     to_app_.meter_exit(tables.meters.to_app);
 }
 
-inline StreamOut* Receiver::output_for(std::span<const std::uint8_t> frame) {
+StreamOut* Receiver::output_for(std::span<const std::uint8_t> frame) {
     if (frame.size() < frame::header_size + udp_over_ip_size) return nullptr;
     const std::uint64_t type = load_big<2>(&frame[frame::type]);
     const std::uint8_t* header = &frame[frame::header_size];
@@ -30,11 +30,11 @@ inline StreamOut* Receiver::output_for(std::span<const std::uint8_t> frame) {
     return header[ip::protocol] == ip::icmp_protocol ? &icmp : nullptr;
 }
 
-[[gnu::always_inline]] inline void Receiver::deliver(Cycle now, Packet&& packet) {
+void Receiver::deliver(Cycle now, Packet&& packet) {
     PacketData& data = *packet;
     tables.meters.udp_in.count(now, data);
-    const auto destination = static_cast<IpAddress>(load_big<4>(data.data() + ip::destination));
-    const NetworkTables::Socket socket = socket_for(data.data());
+    const auto destination = static_cast<IpAddress>(load_big<4>(data.head() + ip::destination));
+    const NetworkTables::Socket socket = socket_for(data.head());
     const std::optional<int> index = tables.find_socket(socket);
     if (!index || destination != tables.ip()) [[unlikely]]
         return miss(std::move(packet));
@@ -51,7 +51,7 @@ void Receiver::receive(Cycle now, StreamIn& in) {
     // A frame that an overflow has cut has no end, so it runs into the next, and its own header decides for both.
     if (!frame.last()) [[unlikely]]
         return joiner_.add(metered(tables.meters.from_cmac, now, in.take(now, frame.beats())));
-    StreamOut* out = output_for(joiner_.size() > 0 ? joiner_.pieces() : frame.bytes());
+    StreamOut* out = output_for(joiner_.size() > 0 ? joiner_.pieces() : std::span(frame.head(), frame.size()));
     if (out && stage_.must_wait_for(*out, now)) return;
     Packet packet = in.take(now, cycles_for(frame.size()));
     tables.meters.from_cmac.count(now, frame);

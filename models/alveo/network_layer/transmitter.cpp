@@ -22,7 +22,7 @@ Param<double> Transmitter::stall(int beats, double cycles) {
             Origin::fitted};
 }
 
-inline Cycle Transmitter::cycles_with_stall(std::int64_t frame_size) {
+Cycle Transmitter::cycles_with_stall(std::int64_t frame_size) {
     const auto index = static_cast<std::size_t>(beats_of(frame_size) - 2);
     if (index >= stalls_.size()) return cycles_for(frame_size);
     stall_owed_ += *stalls_[index];
@@ -39,12 +39,12 @@ void Transmitter::release_ip(Cycle now) {
     for (StreamIn* in : {&from_app_, &icmp}) in->resume(now);
 }
 
-[[gnu::always_inline]] inline void Transmitter::emit(Cycle now, Packet&& frame) {
+void Transmitter::emit(Cycle now, Packet&& frame) {
     tables.meters.to_cmac.count(now, *frame);
     out_.send(now + *latency_, std::move(frame));
 }
 
-[[gnu::always_inline]] inline void Transmitter::send_ip(Cycle now, Packet&& packet, IpAddress destination) {
+void Transmitter::send_ip(Cycle now, Packet&& packet, IpAddress destination) {
     const IpAddress next_hop = tables.next_hop(destination);
     const std::optional<MacAddress> mac = tables.look_up(next_hop);
     if (!mac) [[unlikely]]
@@ -58,7 +58,7 @@ void Transmitter::release_ip(Cycle now) {
     emit(now, std::move(packet));
 }
 
-inline void Transmitter::add_udp_headers(PacketData& packet, const NetworkTables::Socket& socket) const {
+void Transmitter::add_udp_headers(PacketData& packet, const NetworkTables::Socket& socket) const {
     constexpr std::uint64_t version_and_length = 0x4500;
     constexpr std::uint64_t ttl_and_protocol = 64 << 8 | ip::udp_protocol;
     const std::uint64_t my_ip = tables.ip();
@@ -76,7 +76,7 @@ inline void Transmitter::add_udp_headers(PacketData& packet, const NetworkTables
                  std::uint64_t{socket.my_port} << 48 | std::uint64_t{socket.their_port} << 32 | udp_length << 16);
 }
 
-[[gnu::always_inline]] inline void Transmitter::send_payload(Cycle now) {
+void Transmitter::send_payload(Cycle now) {
     const std::int64_t size = joiner_.size() + from_app_.front().size();
     if (size > *depth_ * beat_bytes) [[unlikely]]
         return deadlock(now);

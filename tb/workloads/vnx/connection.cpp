@@ -31,6 +31,10 @@ void Connection::prepare() {
     if (near.card == far.card && *near.interface_number == *far.interface_number) {
         far.card_name.refuse("near and far are the same interface; name another card, or set far_interface");
     }
+    if ((near.ip & 0xFF) == (far.ip & 0xFF)) {
+        far.ip_text.refuse(
+            "near_ip and far_ip end in the same octet, from which VNx makes the MAC address; change one");
+    }
 }
 
 void Connection::prepare(End& end) {

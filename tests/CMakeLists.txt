@@ -1,0 +1,35 @@
+find_package(GTest)
+if(GTest_FOUND)
+  add_executable(twinbed_tests
+    models/alveo/network_layer_test.cpp
+    models/alveo/own_kernel_test.cpp
+    models/alveo/uppercase.cpp
+    models/core/agenda_test.cpp
+    models/core/parts_test.cpp
+    models/core/quantity_test.cpp
+    models/core/socket_test.cpp
+    models/core/stream_test.cpp
+    support/main.cpp
+  )
+  target_include_directories(twinbed_tests PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(twinbed_tests PRIVATE -O0)  # halves their build time
+  target_link_libraries(twinbed_tests PRIVATE GTest::gtest)
+  twinbed_link_layers(twinbed_tests)
+  # This gives each test the process of its own that a simulation needs.
+  include(GoogleTest)
+  gtest_discover_tests(twinbed_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+else()
+  message(WARNING "GoogleTest is missing, so the models' tests are left out. tools/test installs it.")
+endif()
+
+find_program(PYTEST NAMES pytest-3 pytest)
+if(PYTEST)
+  file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
+  foreach(suite ${suites})
+    cmake_path(GET suite STEM name)
+    add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${suite})
+    set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT TWINBED=$<TARGET_FILE:twinbed>)
+  endforeach()
+else()
+  message(WARNING "pytest is missing, so the command line's tests are left out. tools/test installs it.")
+endif()
