@@ -83,7 +83,8 @@ private:
             entry.refuse(
                 fmt::format("the name '{}' is already used on line {}; choose another", name, earlier->second));
         entry.key = name;
-        sections_.try_emplace(section, Node::Kind::map, entry.where).first->second.append(std::move(entry));
+        Node& entries = sections_.try_emplace(section, Node::Kind::map, entry.where).first->second;
+        entries.append(std::move(entry));
     }
 
     Node expand_entry(const Node& entry, const Variables& variables) {

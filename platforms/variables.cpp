@@ -93,6 +93,7 @@ Node Variables::value(const std::string& name, const Location& used_at) const {
         if (in_cycle) definition->refuse(fmt::format("the variable '{}' depends on itself; give it a value", name));
         throw InputError(used_at, fmt::format("there is no variable '{}'; {}", name, suggest(name, names())));
     }
+    used_.insert(name);
     evaluating_.push_back(name);
     Node result = evaluate(*definition);
     evaluating_.pop_back();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "platforms/node.h"
 
 namespace twinbed {
@@ -17,6 +19,7 @@ public:
     void define_all(const Node& vars);
 
     bool has(const std::string& name) const { return definitions_.find(name) != nullptr; }
+    bool was_used(const std::string& name) const { return used_.contains(name); }
     std::vector<std::string> names() const;
     Node value(const std::string& name, const Location& used_at = {}) const;
 
@@ -34,6 +37,7 @@ private:
     const Variables* outer_ = nullptr;
     Node definitions_;
     mutable std::vector<std::string> evaluating_;
+    mutable std::set<std::string> used_;
 };
 
 /// Whether two values mean the same, as "1e6" and "1_000_000" do.

@@ -1,5 +1,6 @@
 #include "platforms/yaml.h"
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 #include <optional>
@@ -140,11 +141,18 @@ private:
 
 std::string syntax_hint(const std::string& text, int line) {
     std::istringstream lines(text);
+    std::string previous;
     std::string content;
-    for (int number = 0; number <= line && std::getline(lines, content);) ++number;
+    for (int number = 0; number <= line && lines.peek() != EOF; ++number) {
+        previous = content;
+        std::getline(lines, content);
+    }
     if (content.substr(0, content.find_first_not_of(" \t")).find('\t') != std::string::npos) {
         return "indent with spaces, not tabs";
     }
+    if (content.starts_with("```")) return "remove the lines with ```, which are Markdown";
+    if (previous.append(content).find("\u00a0") != std::string::npos)
+        return "replace the no-break space on this line or the one before by a plain one";
     return "check the indentation, quotes and brackets on this line and the one before";
 }
 
@@ -181,6 +189,8 @@ Node read_yaml(const std::filesystem::path& file) {
         throw InputError({file.string()},
                          fmt::format("is larger than the limit of {} MiB; is it the right file?", largest_file >> 20));
     }
+    // yaml-cpp reads a BOM, UTF-16 and CRLF, but not lines that end in CR alone.
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     return parse_yaml(text, file.string());
 }
 

@@ -7,7 +7,6 @@ namespace {
 
 // Vitis places kernels on the control bus like this.
 constexpr std::uint64_t first_window = 0x180'0000;
-constexpr std::uint64_t window_spacing = 0x1'0000;
 
 const Models::Add<Card> card_model{"alveo", "An Alveo card: kernel clock, control bus and HBM, around a design"};
 

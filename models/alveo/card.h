@@ -21,6 +21,8 @@ public:
         Initiator bus;
     };
 
+    static constexpr std::uint64_t window_spacing = 0x1'0000;
+
     using Model::Model;
 
     Revision revision() const { return *revision_ == "2021" ? Revision::of_2021 : Revision::of_2025; }

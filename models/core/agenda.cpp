@@ -28,7 +28,7 @@ void Agenda::elaborate(bool exact) {
     exact_ = exact;
     for (Task* task : tasks_) task->is_private_ = task->works_alone();
     // A private task may have run long before the others of its instant, so it has to go first in every mode.
-    std::ranges::stable_partition(tasks_, &Task::is_private_);
+    std::stable_partition(tasks_.begin(), tasks_.end(), [](const Task* task) { return task->is_private_; });
     for (std::uint32_t rank = 0; rank < tasks_.size(); ++rank) tasks_[rank]->rank_ = rank;
     // Constructors may have set timers before there were ranks.
     std::ranges::sort(queue_.data() + 1, next_ + 1, std::greater(),

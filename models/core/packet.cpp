@@ -30,7 +30,7 @@ void Packet::grow(std::int64_t size) { data_->storage_.resize(PacketData::headro
 
 void Joiner::add(Packet piece) {
     if (pieces_.empty()) dest_ = piece->dest;
-    pieces_.insert(pieces_.end(), piece->data(), piece->data() + piece->size());
+    pieces_.insert(pieces_.end(), piece->data(), piece->data() + std::min(piece->size(), limit_ - size()));
 }
 
 void Joiner::prepend_to(PacketData& last) {

@@ -155,6 +155,9 @@ private:
 /// Gathers the pieces of a packet, for a block that needs the whole of it.
 class Joiner {
 public:
+    /// A packet may never end, so bytes past `limit` are not kept.
+    explicit Joiner(std::int64_t limit = 1 << 20) : limit_(limit) {}
+
     /// Keeps the bytes of a transfer without TLAST.
     [[gnu::cold]] void add(Packet piece);
 
@@ -170,6 +173,7 @@ public:
 private:
     [[gnu::cold]] void prepend_to(PacketData& last);
 
+    std::int64_t limit_;
     std::vector<std::uint8_t> pieces_;
     std::uint16_t dest_ = 0;
 };

@@ -257,7 +257,7 @@ std::string format_time(Time time) { return format_quantity(time.seconds(), Unit
 std::string format_exactly(double value, Unit unit) {
     if (unit == Unit::count || unit == Unit::cycles) return fmt::format("{:.0f}", value);
     if (const Suffix* suffix = fitting_suffix(value, unit)) {
-        const std::string text = fmt::format("{:.12g} {}", value / scale(*suffix), suffix->text);
+        std::string text = fmt::format("{:.12g} {}", value / scale(*suffix), suffix->text);
         const double read_back = parse_measure(text).value;
         if (read_back == value) return text;
     }

@@ -17,7 +17,7 @@ public:
         options.set_sensitivity(&resume);
         sc_core::sc_spawn([this] { drain(); }, "drain", &options);
         agenda.work_added = [this](Time time) {
-            if (sc_core::sc_is_running()) resume.notify(to_kernel(time - simulation().now()));
+            if (sc_core::sc_is_running()) resume.notify(to_kernel(time - Simulation::now()));
         };
     }
 
@@ -31,7 +31,7 @@ private:
 
     void drain() {
         if (paused || frozen) return;
-        const Time now = simulation().now();
+        const Time now = Simulation::now();
         resume.cancel();  // our own activation must not count as the kernel's next activity
         // With nothing pending the kernel answers with its largest time, which is beyond Time.
         const auto pending = std::min<std::uint64_t>(sc_core::sc_time_to_pending_activity().value(), (limit - now).ps);
@@ -74,7 +74,7 @@ void Simulation::pause() {
 
 void Simulation::freeze() { driver().frozen = true; }
 bool Simulation::frozen() const { return driver_ && driver_->frozen; }
-Time Simulation::now() const { return from_kernel(sc_core::sc_time_stamp()); }
+Time Simulation::now() { return from_kernel(sc_core::sc_time_stamp()); }
 
 Wake::Wake(Time latency) : latency_(latency), event_(std::make_unique<sc_core::sc_event>()) {
     agenda.declare_wake_latency(latency);
@@ -84,7 +84,7 @@ Wake::~Wake() = default;
 
 void Wake::raise(Time now) {
     agenda.lower_horizon(now + latency_);
-    event_->notify(to_kernel(now + latency_ - simulation().now()));
+    event_->notify(to_kernel(now + latency_ - Simulation::now()));
 }
 
 }  // namespace twinbed

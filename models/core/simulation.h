@@ -34,7 +34,7 @@ public:
     bool frozen() const;
 
     /// The kernel's time. For hosts only: a handler is given its own.
-    Time now() const;
+    static Time now();
 
 private:
     class Driver;

@@ -32,7 +32,7 @@ struct Target::Socket : tlm::tlm_fw_transport_if<> {
     }
 
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) override {
-        const Time now = simulation().now();
+        const Time now = Simulation::now();
         delay = to_kernel(handle(payload, now + from_kernel(delay), false) - now);
     }
 
@@ -43,7 +43,7 @@ struct Target::Socket : tlm::tlm_fw_transport_if<> {
     }
 
     unsigned transport_dbg(tlm::tlm_generic_payload& payload) override {
-        handle(payload, simulation().now(), true);
+        handle(payload, Simulation::now(), true);
         return payload.is_response_ok() ? payload.get_data_length() : 0;
     }
 
@@ -118,7 +118,7 @@ void Initiator::transport(Transfer& transfer) {
         transfer.ok = socket_->socket->transport_dbg(payload) == transfer.data.size();
         return;
     }
-    const Time now = simulation().now();
+    const Time now = Simulation::now();
     sc_core::sc_time delay = to_kernel(transfer.time - now);
     socket_->socket->b_transport(payload, delay);
     transfer.time = now + from_kernel(delay);

@@ -141,9 +141,9 @@ private:
 
     void negotiate() {
         const State before = std::exchange(state, find_state());
-        if (state != before) state_since = simulation().now();
+        if (state != before) state_since = Simulation::now();
         delay = Time::from_seconds(length->value * delay_per_metre->seconds()) + (uses_fec() ? fec_latency : Time{});
-        up_probe.set(simulation().now(), state == State::up ? 1 : 0);
+        up_probe.set(Simulation::now(), state == State::up ? 1 : 0);
         for (Direction* direction : {&a_to_b, &b_to_a}) direction->errors.configure(*bit_error_rate, uses_fec());
         for (Jack* jack : {a.jack, b.jack}) {
             jack->line_.up = state == State::up;

@@ -85,6 +85,7 @@ private:
     Sink filtered{this, "filtered", "Frames with no other port to go to"};
     Drop overflow{this, "switch-overflow", "Frames that did not fit in an output's queue"};
     Drop invalid{this, "bad-frame", "Runts, and when storing, frames with a bad FCS"};
+    Finding moved{this, "address-flapping", "One source address was seen on two ports"};
 
     bool stores = *mode != cut_through;
     std::deque<SwitchPort> ports;
@@ -106,7 +107,16 @@ private:
 
     void learn(Time now, SwitchPort& from, const PacketData& frame) {
         const MacAddress source = load_big<6>(frame.head() + frame::source);
-        if (!is_group(source) && !frame.bad_fcs && from.jack.line().up) stations[source] = {&from, now};
+        if (is_group(source) || frame.bad_fcs || !from.jack.line().up) return;
+        const SwitchPort* before = std::exchange(stations[source], {&from, now}).port;
+        if (!before || before == &from) return;
+        moved.raise(now, [&] {
+            return fmt::format(
+                "Frames from the MAC address {:012x} came in on both {} and {}. Either two cards share it, so give "
+                "each "
+                "its own, or the cables form a loop, in which broadcasts circle for ever, so remove one.",
+                source, before->jack.name(), from.jack.name());
+        });
     }
 
     SwitchPort* look_up(Time now, MacAddress address) const {
@@ -130,6 +140,9 @@ private:
         const std::int64_t stored = frame->size() + frame::fcs_size;
         if (port.buffer.room(now.ps) < stored) [[unlikely]] {
             return overflow(now, std::move(frame), [&] {
+                if (stored > *buffer_size)
+                    return fmt::format("Frames of {} bytes do not fit in a queue. Raise {}.", stored,
+                                       buffer_size.path());
                 return fmt::format(
                     "The queue of {} was full: more came for it than its link can carry. Send less, "
                     "or for short bursts raise {}.",

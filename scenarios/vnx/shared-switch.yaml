@@ -18,8 +18,8 @@ platform:
 steps:
   - parallel:
       - vnx.throughput:
-          {as: first, near: w0, near_ip: 192.168.0.5, far: w2, far_socket: 0, packets: $packets, gap: $gap}
+          {as: first, near: w0, far: w2, far_socket: 0, packets: $packets, gap: $gap}
       - vnx.throughput:
-          {as: second, near: w1, near_ip: 192.168.0.6, far: w2, far_socket: 1, packets: $packets, gap: $gap}
+          {as: second, near: w1, far: w2, far_socket: 1, packets: $packets, gap: $gap}
 expect:
   - first.packets.received + second.packets.received + switch.drop_switch_overflow == 2 * $packets

@@ -35,13 +35,11 @@ public:
 
     std::FILE* stream() const { return stream_; }
     const std::filesystem::path& path() const { return path_; }
-    std::uint64_t size() const { return size_; }
 
 private:
     std::filesystem::path path_;
     std::string part_;
     std::FILE* stream_;
-    std::uint64_t size_ = 0;
     int error_ = 0;
 };
 

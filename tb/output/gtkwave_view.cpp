@@ -38,10 +38,9 @@ std::vector<Group> read_groups(const std::filesystem::path& view) {
 void fill(std::vector<Group>& groups, std::vector<const Signal*>& changed) {
     for (Group& group : groups) {
         for (const std::string& pattern : group.patterns) {
-            const auto taken = std::ranges::stable_partition(
-                changed, [&](const Signal* signal) { return !glob_matches(pattern, signal->path); });
-            group.signals.insert(group.signals.end(), taken.begin(), taken.end());
-            changed.erase(taken.begin(), taken.end());
+            const auto matches = [&](const Signal* signal) { return glob_matches(pattern, signal->path); };
+            std::ranges::copy_if(changed, std::back_inserter(group.signals), matches);
+            std::erase_if(changed, matches);
         }
     }
     std::erase_if(groups, [](const Group& group) { return group.signals.empty(); });
@@ -72,9 +71,10 @@ std::string make_gtkwave_view(const std::filesystem::path& view, const std::vect
     for (const Group& group : groups) {
         text += fmt::format("{}\n-{}\n", as_comment, group.title);
         for (const Signal* signal : group.signals) {
-            // The alias makes GTKWave show the whole path, and not just its last part.
+            // GTKWave shows only what follows a name's last dot, so each signal gets an alias without dots.
             const std::string range = signal->bits == 1 ? "" : fmt::format("[{}:0]", signal->bits - 1);
-            text += fmt::format("{0}\n+{{{1}}} {1}{2}\n", signal->bits == 1 ? as_bit : as_decimal, signal->path, range);
+            text += fmt::format("{}\n+{{{}}} {}{}\n", signal->bits == 1 ? as_bit : as_decimal,
+                                replace_all(signal->path, ".", "/"), signal->path, range);
         }
     }
     return text;

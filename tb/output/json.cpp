@@ -31,7 +31,7 @@ Json array_of(const Items& items, Convert convert) {
     return array;
 }
 
-std::string text_of(const Json& json) { return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string text_of(const Json& json) { return json.dump(1, ' ', true, Json::error_handler_t::replace) + "\n"; }
 
 Json counts_of(const std::vector<std::pair<std::string, std::int64_t>>& counts) {
     Json object = Json::object();
@@ -144,7 +144,7 @@ std::string to_json(const Result& result) {
         {"queues", array_of(result.queues, queue_of)},
         {"counters", counts_of(result.counters)},
         {"config", config_of(result.config)},
-        {"host", {{"wall_time_s", result.wall_seconds}, {"exact", result.exact}}},
+        {"host", {{"wall_time_s", result.wall_seconds}, {"exact", result.exact}, {"files", result.files}}},
     };
     return text_of(json);
 }
@@ -162,6 +162,14 @@ std::vector<Result::Comparison> read_comparisons(const std::filesystem::path& fi
     std::vector<Result::Comparison> figures;
     for (const Json& figure : json.at("published")) figures.push_back(read_comparison(figure));
     return figures;
+}
+
+std::vector<std::string> read_file_names(const std::filesystem::path& file) {
+    try {
+        return Json::parse(std::ifstream(file)).at("host").at("files");
+    } catch (const std::exception&) {
+        return {};
+    }
 }
 
 }  // namespace twinbed

@@ -19,4 +19,7 @@ std::string to_json(const std::vector<ValidatedFigure>& figures);
 /// Reads back the published figures of a result.json. Throws std::exception if it is not one.
 std::vector<Result::Comparison> read_comparisons(const std::filesystem::path& file);
 
+/// The names of the files that belong to a result.json. None if it cannot be read.
+std::vector<std::string> read_file_names(const std::filesystem::path& file);
+
 }  // namespace twinbed

@@ -23,26 +23,21 @@ Time read_time(const Node& node) {
 }  // namespace
 
 void Changes::add(const Platform& platform, const std::string& path, const Node& value) {
-    const std::size_t before = values_.size();
+    const std::size_t before = values.size();
     std::vector<std::string> names;
     for (Parameter* parameter : platform.declared<Parameter>()) {
         names.push_back(parameter->path());
         if (!glob_matches(path, names.back())) continue;
         located_at(value.where, [&] { parameter->check_change(value.text()); });
-        values_.emplace_back(parameter, value.text());
+        values.emplace_back(parameter, value.text());
     }
-    if (values_.size() == before)
+    if (values.size() == before)
         value.refuse_key(fmt::format("there is no parameter '{}'; {}", path, suggest(path, names)));
 }
 
-Changes Changes::apply(Host& host) const {
-    Changes undo;
-    for (const auto& [parameter, text] : values_) {
-        undo.values_.emplace(undo.values_.begin(), parameter, parameter->text());
-        parameter->change(text);
-    }
+void Changes::apply(Host& host) const {
+    for (const auto& [parameter, text] : values) parameter->change(text);
     host.note_change();
-    return undo;
 }
 
 Faults::Faults(const Node& faults, const Platform& platform) {
@@ -59,7 +54,7 @@ Faults::Faults(const Node& faults, const Platform& platform) {
             if (entry.key != "target" && entry.key != "at" && entry.key != "for")
                 changes.add(platform, target + "." + entry.key, entry);
         }
-        if (changes.empty())
+        if (changes.values.empty())
             fault.refuse("this fault changes nothing; add a parameter of its target, such as 'up: off'");
     }
     // At one instant, faults end before others begin.
@@ -68,10 +63,30 @@ Faults::Faults(const Node& faults, const Platform& platform) {
 
 void Faults::run(Host& host) {
     for (const Event& event : events_) {
-        if (event.time > simulation().now()) host.sleep(event.time - simulation().now());
+        if (event.time > Simulation::now()) host.sleep(event.time - Simulation::now());
         if (host.stopping()) return;
-        changes_[event.fault] = changes_[event.fault].apply(host);
+        for (const auto& [parameter, text] : changes_[event.fault].values) {
+            if (event.begins) {
+                layers_[parameter].push_back({event.fault, parameter->text()});
+                parameter->change(text);
+            } else {
+                end(event.fault, *parameter);
+            }
+        }
+        host.note_change();
     }
+}
+
+/// Where faults overlap, the one that began last holds, and the first value comes back when all have ended.
+void Faults::end(std::size_t fault, Parameter& parameter) {
+    std::vector<Layer>& layers = layers_[&parameter];
+    const auto ended = std::ranges::find(layers, fault, &Layer::fault);
+    if (ended + 1 == layers.end()) {
+        parameter.change(ended->below);
+    } else {
+        ended[1].below = ended->below;
+    }
+    layers.erase(ended);
 }
 
 }  // namespace twinbed

@@ -8,17 +8,13 @@ namespace twinbed {
 class Host;
 
 /// New values for some parameters, checked before the run and applied during it.
-class Changes {
-public:
+struct Changes {
     /// `path` may hold * and ?. Throws InputError.
     void add(const Platform& platform, const std::string& path, const Node& value);
 
-    /// Returns the changes that would undo these.
-    Changes apply(Host& host) const;
-    bool empty() const { return values_.empty(); }
+    void apply(Host& host) const;
 
-private:
-    std::vector<std::pair<Parameter*, std::string>> values_;
+    std::vector<std::pair<Parameter*, std::string>> values;
 };
 
 /// A scenario's `faults`: changes at given times.
@@ -34,7 +30,16 @@ private:
         bool begins;
     };
 
+    /// A fault that is in force, with the value that it replaced.
+    struct Layer {
+        std::size_t fault;
+        std::string below;
+    };
+
+    void end(std::size_t fault, Parameter& parameter);
+
     std::vector<Changes> changes_;
+    std::map<Parameter*, std::vector<Layer>> layers_;
     std::vector<Event> events_;
 };
 

@@ -37,16 +37,15 @@ void collect_findings(const Platform& platform, Result& result) {
     std::ranges::stable_sort(result.findings, {}, &Result::Finding::time);
 }
 
-/// Load is measured over the time in which any resource worked for an application.
+/// Load is measured from the first use of the busiest resource to its last, so a timeout at the end dilutes nothing.
 void collect_loads(const Platform& platform, Result& result) {
     std::vector<Resource*> used = platform.declared<Resource>();
     std::erase_if(used, [](const Resource* resource) { return resource->busy() == Time{}; });
     if (used.empty()) return;
-    const Time from = std::ranges::min(used, {}, &Resource::first_use)->first_use();
-    const Time to = std::ranges::max(used, {}, &Resource::last_use)->last_use();
+    const Resource& busiest = *std::ranges::max(used, {}, &Resource::busy);
+    const double seconds = std::max(busiest.last_use() - busiest.first_use(), busiest.busy()).seconds();
     for (const Resource* resource : used) {
-        result.loads.push_back(
-            {resource->place(), resource->name(), resource->busy().seconds() / (to - from).seconds()});
+        result.loads.push_back({resource->place(), resource->name(), resource->busy().seconds() / seconds});
     }
     std::ranges::stable_sort(result.loads, std::greater(), &Result::Load::utilization);
 }

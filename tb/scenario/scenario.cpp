@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "models/core/quantity.h"
+#include "models/core/text.h"
 #include "platforms/library.h"
 #include "platforms/resolve.h"
 #include "platforms/yaml.h"
@@ -45,12 +46,12 @@ public:
     Scenario load(const std::string& name) const {
         const Variables variables = overridden();
         const auto text = [&](const char* key, const std::string& fallback) {
-            return document_.find(key) ? document_[key].text() : fallback;
+            return document_[key].kind() == Node::Kind::nothing ? fallback : document_[key].text();
         };
         Scenario scenario{name,
                           text("title", name),
                           text("description", ""),
-                          values(variables),
+                          values(overridden()),
                           {},
                           variables.expand(document_["set"]),
                           with_absolute_files(variables.expand(document_["steps"])),
@@ -65,6 +66,8 @@ public:
             hardware_changed |= !change.key.starts_with("sim.");
         }
         scenario.platform = resolve_platform(with_designs_from(scenario.set), variables);
+        variables.expand_reference(document_["platform"]);
+        refuse_idle_variables(variables);
         add_figures(scenario, document_["published"], {}, {});
         for (PublishedFigure& figure : scenario.published) {
             figure.applies = !hardware_changed && same_value(values(measured(figure.when)), scenario.variables);
@@ -73,6 +76,26 @@ public:
     }
 
 private:
+    /// A variable that nothing uses is harmless, unless the user means it to have an effect.
+    void refuse_idle_variables(const Variables& variables) const {
+        for (const Override& change : overrides_) {
+            if (!variables.has(change.key) || variables.was_used(change.key)) continue;
+            value_of(change).refuse(fmt::format(
+                "nothing in this file uses the variable '{}', so it would have no effect; set a parameter instead, or "
+                "for a result run its scenario",
+                change.key));
+        }
+        constexpr std::size_t shortest_compared = 4;
+        for (const Node& idle : document_["vars"].map()) {
+            if (variables.was_used(idle.key) || idle.key.size() < shortest_compared) continue;
+            for (const std::string& name : variables.names()) {
+                const bool is_beside_it = document_["vars"][name].where.file == idle.where.file;
+                if (is_beside_it || !variables.was_used(name) || !is_near(idle.key, name)) continue;
+                idle.refuse(fmt::format("nothing uses the variable '{}'; did you mean '{}'?", idle.key, name));
+            }
+        }
+    }
+
     /// A card's design is set like a parameter, but is needed before the card is built. Moves such entries over.
     Node with_designs_from(Node& set) const {
         Node platform = platform_;

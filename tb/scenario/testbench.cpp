@@ -21,6 +21,7 @@ template <class Map>
 auto& find_or_refuse(Map& map, const std::string& name, const char* noun) {
     if (const auto found = map.find(name); found != map.end()) return found->second;
     std::vector<std::string> names;
+    names.reserve(map.size());
     for (const auto& entry : map) names.push_back(entry.first);
     throw InputError(fmt::format("there is no {} '{}'; {}", noun, name, suggest(name, names)));
 }
@@ -44,7 +45,7 @@ Testbench::Testbench(Scenario scenario, bool exact)
     result_.config = configuration();
 }
 
-Settings& Testbench::gather_settings(bool exact) {
+Settings& Testbench::gather_settings(bool exact) const {
     simulation().exact = exact;
     add_platform_settings(scenario_.platform);
     for (const Node& entry : scenario_.set.map())
@@ -72,6 +73,15 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
 Device& Testbench::device(const std::string& name) { return *find_or_refuse(devices_, name, "card"); }
 NamedBuffer& Testbench::buffer(const std::string& name) { return find_or_refuse(buffers_, name, "buffer"); }
 
+int Testbench::number_of(const Device& card) const {
+    int number = 0;
+    for (const Model* model : platform_.models()) {
+        if (model->path() == card.metadata().name) break;
+        number += devices_.contains(model->path()) ? 1 : 0;
+    }
+    return number;
+}
+
 NamedBuffer& Testbench::add_buffer(const std::string& name, NamedBuffer buffer) {
     const auto [added, is_new] = buffers_.emplace(name, buffer);
     if (!is_new) throw InputError(fmt::format("there is already a buffer '{}'; choose another name", name));
@@ -80,7 +90,7 @@ NamedBuffer& Testbench::add_buffer(const std::string& name, NamedBuffer buffer) 
 
 void Testbench::fail(const std::string& code, const std::string& where, const std::string& message) {
     failed_ = true;
-    result_.findings.push_back({code, where, simulation().now(), 1, message});
+    result_.findings.push_back({code, where, Simulation::now(), 1, message});
 }
 
 std::function<std::filesystem::path()> Testbench::add_output(const std::string& name) {
@@ -148,7 +158,7 @@ Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
     result_.title = scenario_.title;
     result_.seed = simulation().seed;
     result_.exact = simulation().exact;
-    result_.simulated_time = simulation().now();
+    result_.simulated_time = Simulation::now();
     collect(platform_, steps_, result_);
     for (const Expectation& expectation : expectations_) {
         result_.expectations.push_back({expectation.text(), expectation.evaluated(), expectation.holds()});
@@ -171,7 +181,7 @@ void Testbench::watch_over(const Watch& watch) {
         watch(now, measured == host_.waiters.end() ? -1 : measured->progress());
     };
     agenda.heartbeat = [beat] { beat(agenda.present()); };
-    host_.heartbeat = [beat] { beat(simulation().now()); };
+    host_.heartbeat = [beat] { beat(Simulation::now()); };
 }
 
 Status Testbench::simulate() {

@@ -44,13 +44,14 @@ public:
 private:
     Device& device(const std::string& name) override;
     NamedBuffer& buffer(const std::string& name) override;
+    int number_of(const Device& card) const override;
     NamedBuffer& add_buffer(const std::string& name, NamedBuffer buffer) override;
     void wait(Time time) override { host_.sleep(time); }
     bool stopping() const override { return host_.stopping() || failed_; }
     void fail(const std::string& code, const std::string& where, const std::string& message) override;
     std::function<std::filesystem::path()> add_output(const std::string& name) override;
 
-    Settings& gather_settings(bool exact);
+    Settings& gather_settings(bool exact) const;
     const Node& seeded_platform();
     std::map<std::string, std::unique_ptr<Device>> attach_devices();
     Operand look_up(const std::string& name) const;

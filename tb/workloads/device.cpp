@@ -52,8 +52,17 @@ RegisterRef Device::find(const std::string& name) const {
         const Entry& entry = found->second;
         return select({path, entry.address, entry.bytes, 0, 8 * entry.bytes}, entry, part);
     }
-    if (known.kernels.contains(head) && is_number(tail)) return {path, known.kernels.at(head) + parse_unsigned(tail)};
+    if (known.kernels.contains(head) && is_number(tail)) {
+        const std::uint64_t offset = parse_unsigned(tail);
+        if (offset < known.kernel_range) return {path, known.kernels.at(head) + offset};
+        throw InputError(fmt::format("{} lies outside its kernel; offsets end at {:#x}", path, known.kernel_range - 1));
+    }
     std::vector<std::string> names;
+    if (const std::string kernel = dotted.substr(0, dotted.find('.')); !known.kernels.contains(kernel)) {
+        for (const auto& entry : known.kernels) names.push_back(entry.first);
+        throw InputError(
+            fmt::format("the design of {} has no kernel '{}'; {}", known.name, kernel, suggest(kernel, names)));
+    }
     for (const auto& entry : known.registers) names.push_back(known.name + "." + entry.first);
     throw InputError(fmt::format("there is no register '{}'; {}", path, suggest(path, names)));
 }

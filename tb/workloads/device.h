@@ -35,6 +35,7 @@ public:
         std::string name;
         Frequency clock;                               ///< as it really runs
         Frequency nominal_clock;                       ///< as the driver believes
+        std::uint64_t kernel_range;                    ///< the addresses that each kernel has
         std::map<std::string, std::uint64_t> kernels;  ///< their base addresses
         std::map<std::string, Entry> registers;        ///< by "kernel.register"
     };

@@ -73,7 +73,7 @@ void Host::doze(Time deadline, const Wake* wake) {
     if (deadline == Time::never()) {
         sc_core::wait(events);
     } else {
-        sc_core::wait(to_kernel(deadline - simulation().now()), events);
+        sc_core::wait(to_kernel(deadline - Simulation::now()), events);
     }
     take_turn();
 }

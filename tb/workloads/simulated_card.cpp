@@ -14,10 +14,12 @@ namespace {
 class SimulatedCard final : public sc_core::sc_module, public Device {
 public:
     SimulatedCard(const sc_core::sc_module_name& name, alveo::Card& card, Host& host)
-        : sc_module(name),
-          card_(card),
-          host_(host),
-          metadata_{card.path(), card.clock().frequency(), card.nominal_clock(), {}, {}} {
+        : sc_module(name), card_(card), host_(host), metadata_{card.path(),
+                                                               card.clock().frequency(),
+                                                               card.nominal_clock(),
+                                                               alveo::Card::window_spacing,
+                                                               {},
+                                                               {}} {
         control_.bind(card.control);
         dma_.bind(card.dma);
         for (const alveo::Card::Window& window : card.windows()) describe(window);
@@ -59,7 +61,7 @@ public:
     }
 
 private:
-    static Time now() { return simulation().now(); }
+    static Time now() { return Simulation::now(); }
 
     void describe(const alveo::Card::Window& window) {
         const std::string kernel = window.bank.place().substr(card_.path().size() + 1);

@@ -56,6 +56,9 @@ public:
     virtual Device& device(const std::string& name) = 0;
     virtual NamedBuffer& buffer(const std::string& name) = 0;
 
+    /// A card's place among those of the platform, from 0.
+    virtual int number_of(const Device& card) const = 0;
+
     virtual NamedBuffer& add_buffer(const std::string& name, NamedBuffer buffer) = 0;
     virtual void wait(Time time) = 0;
     virtual bool stopping() const = 0;

@@ -144,3 +144,29 @@ def test_a_file_saved_on_windows_reads_the_same(twinbed, mark, encoding):
     assert twinbed.run(path).repeatable == plain.repeatable
     path.write_bytes(mark + windows.replace("length", "lenght").encode(encoding))
     assert "saved.yaml:9:" in refusal(twinbed, "check", path)
+
+
+def test_lines_may_end_in_a_carriage_return_alone(twinbed):
+    path = twinbed.folder / "old.yaml"
+    path.write_bytes(GOOD.replace("\n", "\r").encode())
+    assert twinbed.run(path)["packets.received"] == 20
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("extends: vnx/rtt\nvars: {clok: 250 MHz}", "did you mean 'clock'"),
+        ("platform: alveo-pair\nvars: {revison: 2021}", "did you mean 'revision'"),
+        ("platform: alveo-pair\nsteps: [read: w0.cmac_1.0x20000]", "outside its kernel"),
+        ("platform: alveo-pair\nsteps: [read: w0.krnl_mm2s_1.size]", "no kernel 'krnl_mm2s_1'"),
+        ("platform: alveo-pair\nsteps: [vnx.throughput: {near_socket: 15, generators: 2}]", "needs a socket"),
+        ("platform: alveo-pair\nsteps: [vnx.connect: {far_ip: 192.168.0.5}]", "same octet"),
+        ("platform:\u00a0alveo-pair\nsteps: []", "no-break space"),
+    ],
+)
+def test_a_setting_that_would_quietly_do_something_else_is_refused(twinbed, text, advice):
+    path = twinbed.folder / "quiet.yaml"
+    path.write_bytes(f"twinbed: 1\n{text}\n".encode())
+    message = refusal(twinbed, "check", path)
+    assert "quiet.yaml:" in message
+    assert advice in message

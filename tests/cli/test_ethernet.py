@@ -113,3 +113,25 @@ def test_the_status_follows_the_cable_at_the_second_read(twinbed, card, revision
     for up, value in (("on", 0x3), ("off", 0xC0), ("on", 0x3)):
         steps += [{"set": {"link.up": up}}, wait(), read(status, "stale"), expect(status, value)]
     twinbed.play(steps, {"revision": revision})
+
+
+def test_overlapping_faults_end_with_the_last_of_them(twinbed):
+    cuts = [{"at": at, "for": "20 us", "target": "link", "up": "off"} for at in ("10 us", "20 us")]
+    link = "w0.cmac_1.stat_rx_block_lock"
+    result = twinbed.play([wait("35 us"), read(link, "during"), wait("10 us"), read(link, "after")], faults=cuts)
+    assert (result["during"], result["after"]) == (0, 2**20 - 1)
+
+
+def test_a_loop_of_cables_is_named(twinbed):
+    platform = star(2)
+    platform["components"]["switch"]["ports"] = 4
+    platform["links"]["loop"] = {"between": ["switch.port2", "switch.port3"]}
+    result = twinbed.play([{"write": {"w0.networklayer_1.arp_discovery": 1}}, wait()], platform=platform)
+    assert "loop" in result.finding("address-flapping")["message"]
+
+
+def test_bit_errors_are_not_blamed_on_the_sockets(twinbed):
+    fault = {"at": "60 us", "target": "link", "bit_error_rate": 1e-3}
+    result = twinbed.play([{"vnx.rtt": {"packets": 1000}}], faults=[fault])
+    assert result.dropped("damaged-header") > 100
+    assert not result.codes & {"no-socket-match", "unsupported-protocol"}

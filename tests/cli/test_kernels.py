@@ -197,3 +197,10 @@ def test_a_design_can_wire_the_stack_in_another_way(twinbed):
     echo["connect"] = ["networklayer_1.to_app -> networklayer_1.from_app"]
     steps = [CONNECT, start(NEAR, PRODUCER, 10), wait(), expect(f"{NEAR}.in_traffic_packets", 10)]
     twinbed.play(steps, platform={"extends": "alveo-pair", "components": {"w1": {"design": echo}}})
+
+
+def test_the_two_cards_can_have_different_designs(twinbed):
+    steps = [CONNECT, buffer("data", "w1", 640), write("w1.krnl_s2mm_1", out="data", size=640, CTRL=1)]
+    steps += [start(NEAR, PRODUCER, packets=2, beats=5), until_idle("w1.krnl_s2mm_1"), {"save": "data"}]
+    stored = twinbed.play(steps, {"w1.design": "vnx-basic"}).saved("data")
+    assert [stored[beat * 64] for beat in range(10)] == [0] * 5 + [1] * 5  # each beat starts with its packet's id

@@ -1,6 +1,7 @@
 """What a run promises to scripts: result.json, exit statuses, output folders and repeatability."""
 
 import json
+import resource
 import shutil
 import signal
 import subprocess
@@ -137,3 +138,30 @@ def test_ctrl_c_leaves_a_valid_partial_result(twinbed):
     frames = result["frames"]
     assert frames["sent"] - frames["delivered"] == frames["in_flight"] > 0
     assert sorted(file.name for file in out.iterdir()) == ["link.pcap", "result.json"]
+
+
+def test_overwriting_removes_the_earlier_files_and_no_others(twinbed):
+    out = twinbed.run("vnx/rtt", SHORT, "--wave", "--pcap").folder
+    (out / "mine.pcap").touch()
+    twinbed.call("run", "vnx/transfer", "--out", out, "--overwrite")
+    assert {path.name for path in out.iterdir()} == {"result.json", "mine.pcap"}
+
+
+def test_a_waveform_that_does_not_fit_fails_the_run_and_leaves_no_stump(twinbed):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    command = [twinbed.binary, *SHORT_RUN, "--wave", "--out", twinbed.folder]
+    assert subprocess.run(command, preexec_fn=limit_file_size, capture_output=True, timeout=TIMEOUT).returncode == 1
+    assert {path.name for path in twinbed.folder.iterdir()} == {"result.json", "rtt.csv"}
+    assert "output-failed" in (twinbed.folder / "result.json").read_text()
+
+
+def test_a_variable_cannot_be_set_on_a_result_where_it_has_no_effect(twinbed):
+    earlier = twinbed.run("vnx/rtt", SHORT).folder / "result.json"
+    assert "no effect" in twinbed.call("run", earlier, "--set", "packets=5", code=2).stderr
+
+
+def test_validate_can_print_json(twinbed):
+    figures = json.loads(twinbed.call("validate", "vnx/rtt-switch", "--json").stdout)
+    assert [(figure["scenario"], figure["published"]) for figure in figures] == [("vnx/rtt-switch", 2.754e-6)]

@@ -109,3 +109,25 @@ def test_the_upper_tail_comes_from_alignment_markers(twinbed):
 def test_clock_crossings_alone_spread_the_round_trip_by_half_a_cycle(twinbed):
     smooth = {"*.cmac_1.alignment_markers": "off", "*.cmac_1.pcs_word": 1}
     assert rtt(twinbed, packets=5000, gap=100, **smooth)["rtt.cycles.std"] == approx(0.55, abs=0.15)
+
+
+def test_both_directions_of_a_link_carry_the_full_rate_at_once(twinbed):
+    flows = [
+        {"vnx.throughput": {"as": near, "near": near, "far": far, "packets": 2000}}
+        for near, far in (("w0", "w1"), ("w1", "w0"))
+    ]
+    result = twinbed.play([{"parallel": flows}])
+    for card in ("w0", "w1"):
+        assert result[f"{card}.throughput.payload"] == approx(payload_rate(1408), rel=1e-3)
+
+
+def test_a_timeout_at_the_end_does_not_hide_the_bottleneck(twinbed):
+    cut = {"at": "100 us", "target": "link", "up": "off"}
+    result = twinbed.play([{"vnx.rtt": {"packets": 20000, "gap": 0}}], faults=[cut])
+    assert "receive-timeout" in result.codes
+    assert result.json["bottleneck"]["utilization"] > 0.99
+
+
+def test_the_reported_throughput_follows_another_clock(twinbed):
+    result = twinbed.run("vnx/throughput", {"packets": 100, "clock": "250 MHz"})
+    assert result["throughput.reported"] == result["throughput.payload"]

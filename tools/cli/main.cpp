@@ -124,7 +124,9 @@ int run_program(int count, char** values) {
 
 }  // namespace
 
-void print(const std::string& text) { std::cout << text << std::flush; }
+void print(const std::string& text) {
+    if (std::cout && !(std::cout << text << std::flush) && errno != EPIPE) throw OutputError("standard output", errno);
+}
 
 }  // namespace twinbed
 
@@ -140,6 +142,7 @@ int sc_main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 0);
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    // A write that fails is then an error that the program can report.
+    for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
     return sc_core::sc_elab_and_sim(argc, argv);
 }

@@ -12,6 +12,14 @@
 namespace twinbed {
 namespace {
 
+/// An earlier run's waveform would pass for this run's.
+void remove_earlier_result(const std::filesystem::path& folder) {
+    for (const std::filesystem::path name : read_file_names(folder / "result.json")) {
+        std::error_code already_gone;
+        if (name == name.filename()) std::filesystem::remove(folder / name, already_gone);
+    }
+}
+
 /// A result that names files which are missing must not say that the run passed.
 void write_data_files(Recorder& recorder, Result& result, const std::filesystem::path& folder) {
     try {
@@ -46,16 +54,17 @@ int run_command(const RunOptions& options) {
 
     catch_interrupts();
     const std::filesystem::path folder = make_output_folder(options.out, options.scenario, files, options.overwrite);
+    if (options.overwrite) remove_earlier_result(folder);
     recorder.open(folder, options.scenario);
     Progress progress;
     Result result = testbench.run(folder, [&](Time now, double done) { progress.update(now, done); });
     progress.clear();
 
     write_data_files(recorder, result, folder);
+    result.files = files;
     const std::string json = to_json(result);
-    print(options.json ? json : summarise(result));
     write_file(folder / "result.json", json);
-    if (!options.json) print(list_files(folder, files));
+    print(options.json ? json : summarise(result) + list_files(folder, files));
     if (result.status == Status::interrupted) return exit_status::interrupted;
     return result.status == Status::passed ? exit_status::passed : exit_status::failed;
 }

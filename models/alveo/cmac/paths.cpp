@@ -151,7 +151,10 @@ void CmacRx::overflow(Time now, Cycle cycle, Packet frame, std::int64_t room) {
         std::copy_n(frame->data(), head->size(), head->data());
         out_.send(cycle + *settings_.crossing, std::move(head));
     }
+    const std::int64_t beats = frame->beats();
     overflow_(now, std::move(frame), [&] {
+        if (beats > *depth_)
+            return fmt::format("Frames of {} beats do not fit in the RX FIFO. Raise {}.", beats, depth_.path());
         const std::string effect =
             "The MAC cannot be paused, so frames were lost, and some were cut and ran into the next.";
         if (const StreamIn* blocker = out_.blocker()) {

@@ -57,7 +57,7 @@ class Transmitter : public NetworkBlock {
     Drop invalid_socket_{this, "socket-not-valid", "Payloads for a socket that is not valid"};
     Drop miss_{this, "arp-miss", "Packets whose next hop had no ARP entry"};
     Finding deadlock_{this, "payload-too-large", "A payload did not fit in the UDP TX FIFO"};
-    Joiner joiner_;
+    Joiner joiner_{*depth_ * beat_bytes};
     double stall_owed_ = 0;
 
     Param<double> stall(int beats, double cycles);
@@ -104,6 +104,7 @@ class Receiver : public NetworkBlock {
 
     Drop unsupported_{this, "unsupported-protocol", "Frames other than ARP and IPv4 UDP or ICMP"};
     Drop no_socket_{this, "no-socket-match", "UDP packets that matched no socket"};
+    Drop damaged_{this, "damaged-header", "Frames with bit errors that matched no protocol or socket"};
     bool has_user_ = kernel.by_revision(false, true);
     Joiner joiner_;
 
@@ -112,6 +113,7 @@ class Receiver : public NetworkBlock {
     void deliver(Cycle now, Packet&& packet);
     [[gnu::cold, gnu::noinline]] void discard(Cycle now, Packet frame);
     [[gnu::cold, gnu::noinline]] void miss(Packet packet);
+    void drop_damaged(Packet packet);
 
 public:
     Receiver(Kernel* kernel, NetworkTables& tables);

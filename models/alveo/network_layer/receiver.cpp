@@ -74,6 +74,7 @@ void Receiver::discard(Cycle now, Packet frame) {
         frame->strip(frame::header_size);
         tables.meters.classified.count(now, *frame);
     }
+    if (frame->bad_fcs) return drop_damaged(std::move(frame));
     unsupported_(stage_.time(), std::move(frame), [&] {
         return fmt::format(
             "Frames with EtherType {:#06x}{} were dropped. VNx handles only ARP, and UDP and ICMP over "
@@ -82,7 +83,15 @@ void Receiver::discard(Cycle now, Packet frame) {
     });
 }
 
+void Receiver::drop_damaged(Packet packet) {
+    damaged_(stage_.time(), std::move(packet), [] {
+        return "Frames were dropped, because bit errors had changed their headers. Lower the link's error rate, or "
+               "turn RS-FEC on.";
+    });
+}
+
 void Receiver::miss(Packet packet) {
+    if (packet->bad_fcs) return drop_damaged(std::move(packet));
     const auto destination = static_cast<IpAddress>(load_big<4>(packet->data() + ip::destination));
     const NetworkTables::Socket wanted = socket_for(packet->data());
     no_socket_(stage_.time(), std::move(packet), [&] {

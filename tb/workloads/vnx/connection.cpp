@@ -14,16 +14,17 @@ const Workloads::Add<Connection> connect_step{"vnx.connect",
 
 }  // namespace
 
-Connection::End::End(Scope* scope, const std::string& side, const char* card, const char* ip, int interface, int socket)
+Connection::End::End(Scope* scope, const std::string& side, const char* card, int interface, int socket)
     : card_name(scope, side, card, "The " + side + " card"),
       interface_number(scope, side + "_interface", interface, "Its interface, if that differs", between(0, 1)),
-      ip_text(scope, side + "_ip", ip, "Its IP address"),
+      ip_text(scope, side + "_ip", "",
+              "Its IP address; by default 192.168.0.5 for the platform's first card, .10 for the next, and so on"),
       socket(scope, side + "_socket", socket, "Its socket's index; that modulo 4 is its generator's", between(0, 62)) {}
 
 Connection::Connection(const Context& context, Sockets usual)
     : Workload(context),
-      near(this, "near", "w0", "192.168.0.5", *interface, usual.near),
-      far(this, "far", "w1", "192.168.0.10", *interface, usual.far) {}
+      near(this, "near", "w0", *interface, usual.near),
+      far(this, "far", "w1", *interface, usual.far) {}
 
 void Connection::prepare() {
     prepare(near);
@@ -40,7 +41,9 @@ void Connection::prepare() {
 void Connection::prepare(End& end) {
     end.card = end.card_name.blamed_for([&] { return &lab->device(*end.card_name); });
     const Interface& stack = end.stack.emplace(*end.card, *end.interface_number);
-    const auto ip = ethernet::parse_ip(*end.ip_text);
+    // The address follows the card and not its role, so that parallel steps agree on it.
+    const int last_octet = 5 * (lab->number_of(*end.card) + 1) % 253 + (&end == &far && far.card == near.card ? 1 : 0);
+    const auto ip = ethernet::parse_ip(end.ip_text->empty() ? fmt::format("192.168.0.{}", last_octet) : *end.ip_text);
     if (!ip) end.ip_text.refuse(fmt::format("'{}' is no IP address; write one such as 192.168.0.5", *end.ip_text));
     end.ip = *ip;
     if (*end.socket >= stack.socket_count()) {

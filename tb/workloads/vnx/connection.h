@@ -22,7 +22,7 @@ public:
 protected:
     /// One of the two cards.
     struct End {
-        End(Scope* scope, const std::string& side, const char* card, const char* ip, int interface, int socket);
+        End(Scope* scope, const std::string& side, const char* card, int interface, int socket);
 
         Param<std::string> card_name;
         Param<int> interface_number;

@@ -39,8 +39,12 @@ private:
                                        *payload - excess, *payload - excess + beat_bytes));
         }
         for (int flow = 0; flow < *generators; ++flow) {
-            flows.push_back({(*near.socket + flow) % near.interface().socket_count(),
-                             flow == 0 ? *far.socket : (*far.socket + flow) % generator_count});
+            flows.push_back({*near.socket + flow, flow == 0 ? *far.socket : (*far.socket + flow) % generator_count});
+            if (flows.back().near >= near.interface().socket_count() ||
+                flows.back().far >= far.interface().socket_count()) {
+                generators.refuse(
+                    "each generator needs a socket at both ends; use fewer, a lower near_socket, or more sockets");
+            }
             producers.push_back(near.generator(flows.back().near));
             consumers.push_back(far.generator(flows.back().far));
         }

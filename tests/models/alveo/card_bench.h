@@ -33,10 +33,10 @@ struct Peer : Model {
     void accept(Time /*now*/, Packet frame) { frames.emplace_back(frame->data(), frame->data() + frame->size()); }
 
     void send(const Data& bytes) {
-        Packet frame = sent.make(simulation().now(), std::ssize(bytes));
+        Packet frame = sent.make(Simulation::now(), std::ssize(bytes));
         std::ranges::copy(bytes, frame->data());
         frame->wire_time = Serializer(100_Gbps).time_for(ethernet::frame::size_on_wire(frame->size()));
-        tx.send(simulation().now(), std::move(frame));
+        tx.send(Simulation::now(), std::move(frame));
     }
 
     Frames frames;

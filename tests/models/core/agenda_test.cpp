@@ -64,7 +64,7 @@ TEST_P(AgendaRule, OnlyTheDefaultModeRunsAheadOfTheKernel) {
     Relay relay("relay");
     sender.out.connect(relay.in);
     Time lead;
-    relay.on_frame = [&](Time now) { lead = now - simulation().now(); };
+    relay.on_frame = [&](Time now) { lead = now - Simulation::now(); };
     simulation().run();
     EXPECT_EQ(lead, GetParam() ? Time{} : 1_us);
 }
@@ -172,7 +172,7 @@ TEST_P(AgendaRule, NothingHasRunPastAHostThatIsWoken) {
     Time woken;
     host.spawn([&] {
         host.await(interrupt);
-        woken = simulation().now();
+        woken = Simulation::now();
         seen = counter.times.size();
     });
     simulation().run();
@@ -186,7 +186,7 @@ TEST_P(AgendaRule, HostsOfOneInstantGoInTheOrderOfTheirStart) {
     for (const char name : std::string("abcdef")) {
         host.spawn([&, name] {
             host.sleep(1_ns * ('g' - name));
-            host.sleep(1_us - simulation().now());
+            host.sleep(1_us - Simulation::now());
             order += name;
         });
     }
@@ -199,7 +199,7 @@ TEST_P(AgendaRule, ARunWithALimitStopsThereAndCanGoOn) {
     Relay relay("relay");
     sender.out.connect(relay.in);
     EXPECT_EQ(simulation().run(505_ns), Simulation::End::time_limit);
-    EXPECT_EQ(simulation().now(), 505_ns);
+    EXPECT_EQ(Simulation::now(), 505_ns);
     EXPECT_EQ(relay.times.size(), 51U);
     EXPECT_EQ(simulation().run(), Simulation::End::starved);
     EXPECT_EQ(relay.times.size(), 100U);
@@ -210,7 +210,7 @@ TEST_P(AgendaRule, AnEmptyAgendaBringsTheKernelUpToItsLastAction) {
     Relay relay("relay");
     sender.out.connect(relay.in);
     EXPECT_EQ(simulation().run(), Simulation::End::starved);
-    EXPECT_EQ(simulation().now(), 43_ns);
+    EXPECT_EQ(Simulation::now(), 43_ns);
 }
 
 }  // namespace

@@ -84,7 +84,7 @@ TEST_P(Stream, APausedInputHoldsItsDepthAndLosesNothing) {
         EXPECT_EQ(*by_beats.sent, 10);
         EXPECT_EQ(*by_packets.sent, 32);
         EXPECT_EQ(by_beats.out.blocker(), &consumer.inputs.front());
-        for (StreamIn& input : consumer.inputs) input.resume(one_gigahertz().next_cycle(simulation().now()));
+        for (StreamIn& input : consumer.inputs) input.resume(one_gigahertz().next_cycle(Simulation::now()));
     });
     simulation().run();
     EXPECT_EQ(*consumer.received, 200);
