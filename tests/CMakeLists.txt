@@ -24,7 +24,7 @@ endif()
 
 find_program(PYTEST NAMES pytest-3 pytest)
 if(PYTEST)
-  file(GLOB suites CONFIGURE_DEPENDS cli/test_*.py)
+  file(GLOB suites cli/test_*.py)
   foreach(suite ${suites})
     cmake_path(GET suite STEM name)
     add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${suite})

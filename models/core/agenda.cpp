@@ -61,14 +61,17 @@ Time Agenda::drain(Time now, Time horizon) {
 }
 
 inline void Agenda::act() {
-    constexpr std::uint32_t actions_per_heartbeat = 4096;
+    constexpr int actions_per_heartbeat = 4096;
     Task& task = *next_->task;
     if (next_time() < present_) [[unlikely]]
         refuse_past(task);
     present_ = next_->time;
     --next_;
     task.run_(task, std::exchange(task.cycle_, no_cycle), present_);
-    if (++actions_ % actions_per_heartbeat == 0 && heartbeat) heartbeat();
+    if (--until_heartbeat_ > 0) [[likely]]
+        return;
+    until_heartbeat_ = actions_per_heartbeat;
+    if (heartbeat) heartbeat();
 }
 
 void Agenda::tell_kernel(Time time) const {

@@ -69,7 +69,7 @@ private:
     Time lookahead_ = longest_lookahead;
     bool exact_ = false;
     bool draining_ = false;
-    std::uint32_t actions_ = 0;
+    int until_heartbeat_ = 0;
 };
 
 extern Agenda agenda;

@@ -10,6 +10,8 @@ static_assert(std::endian::native == std::endian::little, "twinbed needs a littl
 
 template <int Size>
 constexpr std::uint64_t swap_bytes(std::uint64_t value) {
+    if constexpr (Size == 2) return __builtin_bswap16(value);
+    if constexpr (Size == 4) return __builtin_bswap32(value);
     return __builtin_bswap64(value) >> (64 - 8 * Size);
 }
 

@@ -5,7 +5,7 @@ namespace twinbed {
 Fifo::Fifo(Scope* scope, const std::string& name, const Clock& clock, Capacity capacity, const char* unit)
     : Declaration(scope, name, ""),
       capacity_(capacity),
-      free_items_(capacity.items),
+      limit_(load_of(capacity.items, capacity.units)),
       level_(scope, name + ".level", 32, std::string("Queued ") + unit),
       unit_(unit),
       clock_(clock),
@@ -30,7 +30,7 @@ std::int64_t Fifo::staying_packets() const {
 void Fifo::extend(Capacity more, const std::string& its_path) {
     if (more.units > capacity_.units) label_ = its_path;
     capacity_ = {capacity_.units + more.units, std::min(capacity_.items, more.items)};
-    free_items_ = capacity_.items;
+    limit_ = load_of(capacity_.items, capacity_.units);
 }
 
 void Fifo::record(Cycle cycle, std::int64_t units) const { level_.add(clock_.edge(cycle), units); }

@@ -13,16 +13,20 @@ namespace twinbed {
 /// future, and works out its level when asked. So a departure needs no event.
 class Fifo : public Declaration {
 public:
+    /// Both are less than 2^31.
     struct Capacity {
         std::int64_t units = 0;
         std::int64_t items = std::numeric_limits<std::int32_t>::max();
     };
 
+    /// Items in the upper half and units in the lower, so that one subtraction tests both limits. Sums may wrap.
+    using Load = std::uint64_t;
+
     struct Item {
         Packet packet;  ///< if the owner keeps it here
         Cycle enters = no_cycle;
         Cycle leaves = 0;
-        std::int64_t units_before = 0;  // of all items that ever entered
+        Load before = 0;  // of all items that ever entered
         Item* next = nullptr;
     };
 
@@ -36,8 +40,7 @@ public:
         item.enters = cycle;
         end_ = item.next;
         end_->enters = no_cycle;
-        end_->units_before = item.units_before + units;
-        --free_items_;
+        end_->before = item.before + load_of(1, units);
         return item;
     }
 
@@ -66,19 +69,19 @@ public:
 
     /// The free units at `now`, which must not go back from call to call.
     std::int64_t room(Cycle now) {
-        while (oldest_ != leaving_ && oldest_->leaves <= now) forget_oldest();
-        const std::int64_t level = end_->units_before - oldest_->units_before;
+        while (oldest_ != leaving_ && oldest_->leaves <= now) oldest_ = oldest_->next;
+        const std::int64_t level = static_cast<std::uint32_t>(end_->before - oldest_->before);
         peak_ = std::max(peak_, level);
         return capacity_.units - level;
     }
 
     /// From when `units` more will fit, or the queue will be empty. no_cycle if a departure has yet to be told.
     Cycle room_from(std::int64_t units) {
-        const std::int64_t least_before = end_->units_before + units - capacity_.units;
-        while (oldest_->units_before < least_before || free_items_ <= 0) {
+        constexpr Load either_negative = 0x8000'0000'8000'0000;
+        const Load spare = limit_ - load_of(1, units) - end_->before;
+        for (; ((spare + oldest_->before) & either_negative) != 0; oldest_ = oldest_->next) {
             if (oldest_ == leaving_) return oldest_ == end_ ? freed_at_ : no_cycle;
             freed_at_ = oldest_->leaves;
-            forget_oldest();
         }
         return freed_at_;
     }
@@ -94,10 +97,7 @@ public:
     std::int64_t peak() const { return peak_; }
 
 private:
-    void forget_oldest() {
-        oldest_ = oldest_->next;
-        ++free_items_;
-    }
+    static Load load_of(std::int64_t items, std::int64_t units) { return (static_cast<Load>(items) << 32) + units; }
 
     [[gnu::cold]] void grow();
 
@@ -106,7 +106,7 @@ private:
     Item* leaving_;  // the first without a departure
     Item* end_;      // the next to enter
     Capacity capacity_;
-    std::int64_t free_items_;
+    Load limit_;
     Cycle freed_at_ = 0;
     std::int64_t peak_ = 0;
     Probe level_;

@@ -40,7 +40,7 @@ private:
         latest_ = std::max(latest_, time + delay_ + (whole_frame_ ? frame->wire_time : Time{}));
         Entry& entry = inbox_.push();
         entry.time = latest_;
-        entry.frame = std::move(frame);
+        entry.frame.fill_from(frame);
         if (!running()) hand_over(latest_.ps);
     }
 

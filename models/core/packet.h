@@ -84,7 +84,7 @@ private:
 
     void set_size(std::int64_t size) {
         size_ = size;
-        beats_ = beats_of(size + (size == 0 ? 1 : 0));
+        beats_ = size == 0 ? 1 : beats_of(size);
     }
 
     [[gnu::cold]] void write_pattern() const;
@@ -120,6 +120,9 @@ public:
 
     /// How many packets exist, pieces aside.
     static std::int64_t in_flight() { return in_flight_; }
+
+    /// Like assignment, for a handle that is known to be empty.
+    void fill_from(Packet& other) { data_ = std::exchange(other.data_, nullptr); }
 
     explicit operator bool() const { return data_ != nullptr; }
     PacketData* operator->() const { return data_; }

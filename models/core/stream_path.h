@@ -28,7 +28,7 @@ inline void StreamIn::receive(Cycle cycle, Cycle span, Packet& packet) {
     if (entry_meter_) entry_meter_->count(cycle, *packet);
     // Where a packet is stored first, it is the cycle after its last beat that matters to the reader.
     Fifo::Item& item = fifo_.enter(store_and_forward_ ? cycle + span : cycle, beats);
-    item.packet = std::move(packet);
+    item.packet.fill_from(packet);
     if (sender_) sender_->ready_from_ = fifo_.room_from(beats);
     if (&item != &fifo_.front()) return;
     update_head();
@@ -108,7 +108,7 @@ template <class Owner, auto Handle>
         (static_cast<Owner*>(stage.block())->*Handle)(now, input);
         if (stage.free_at_ <= now) [[unlikely]]
             stage.check_idle_handler(now, input);
-        return stage.due();
+        return stage.head_ == no_cycle ? no_cycle : stage.due();
     });
 }
 

@@ -1,4 +1,5 @@
 #include "models/alveo/cmac/paths.h"
+#include "models/ethernet/headers.h"
 
 namespace twinbed::alveo {
 namespace {
@@ -56,7 +57,7 @@ private:
 
     void start_of_simulation() override {
         settings.has_cable = jack.is_connected();
-        settings.line = Serializer(jack.line().rate);
+        settings.first_beat_time = Serializer(jack.line().rate).time_for(ethernet::frame::size_on_wire(beat_bytes));
         tx.set_rate(jack.line().rate);
         conf_tx[0] = is_up() ? 1 : remote_fault;
     }

@@ -35,7 +35,16 @@ void CmacTx::set_rate(BitRate rate) {
     word_clock_ = settings_.derive_clock("word", bytes_per_second / static_cast<double>(*pcs_word_));
     marker_clock_ = settings_.derive_clock("marker", std::fmax(bytes_per_second / marker_spacing, 2));
     marker_time_ = wire_.time_for(marker_bytes);
+    shortened_gap_time_ = wire_.time_for(shortened_gap);
+    longest_crossing_ = mac_clock_.span(*settings_.crossing + 2) + word_clock_.span(2);
     next_marker_ = *markers_ ? marker_clock_.edge(0) : Time::never();
+}
+
+Time CmacTx::reaches_pcs(Cycle stored) const {
+    const Time padded = cmac_.clock.edge(stored + *pad_latency_);
+    // For a frame that has queued for longer than the crossing can take, the clock edges no longer matter.
+    if (padded + longest_crossing_ < stage_.time()) return padded;
+    return word_clock_.synchronize(mac_clock_.synchronize(padded, *settings_.crossing), 0);
 }
 
 void CmacTx::send(Cycle now, StreamIn& in) {
@@ -46,8 +55,7 @@ void CmacTx::send(Cycle now, StreamIn& in) {
         return discard(in.take(now, beats));
     }
     const std::int64_t size = std::max<std::int64_t>(joiner_.size() + in.front().size(), *pad_to_);
-    const Time stored = mac_clock_.synchronize(cmac_.clock.edge(in.front_since() + *pad_latency_), *settings_.crossing);
-    const Time ready = std::max(word_clock_.synchronize(stored, 0), stage_.time());
+    const Time ready = std::max(reaches_pcs(in.front_since()), stage_.time());
     const Serializer::Slot slot = wire_.reserve(ready, frame::size_on_wire(size) + frame::gap_size);
 
     // The next frame is read in time to follow this one without a gap.
@@ -73,7 +81,7 @@ Time CmacTx::pass_markers(Time start, Time wire_time) {
         if (marker < start + wire_time) start = std::min(start, marker) + marker_time_;
         next_marker_ = marker_clock_.synchronize(start + wire_time - marker_time_, 0);
     }
-    pcs_free_at_ = start + wire_time + wire_.time_for(shortened_gap);
+    pcs_free_at_ = start + wire_time + shortened_gap_time_;
     return start;
 }
 
@@ -134,10 +142,11 @@ void CmacRx::forward(Time now, Packet&& frame) {
     // The MAC cuts through: the last beat follows the first by the time that the rest of the frame takes on the wire.
     const Time written = mac_clock_.synchronize(now, 0);
     const Cycle first = cmac_.clock.next_cycle(written);
-    const Time rest = frame->wire_time - settings_.line.time_for(frame::size_on_wire(beat_bytes));
+    const Time rest = frame->wire_time - settings_.first_beat_time;
     const Cycle last = rest > Time{} ? cmac_.clock.next_cycle(written + rest) : first;
     frame->span = last - first + 1;
     frame->dest = 0;
+    frame->user = 0;
     const std::int64_t room = out_.room(first - lead_);
     if (room < frame->beats()) [[unlikely]]
         return overflow(now, first, std::move(frame), room);

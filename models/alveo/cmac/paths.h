@@ -34,7 +34,7 @@ struct CmacSettings : Scope {
     bool loopback = false;
     bool fec = false;
     bool has_cable = false;
-    Serializer line{100_Gbps};
+    Time first_beat_time;  ///< on the wire
 };
 
 /// From the kernel clock to the wire: padding, the clock crossing, the packet FIFO, the MAC and the PCS.
@@ -77,11 +77,14 @@ class CmacTx : public Block {
     Clock marker_clock_;
     Serializer wire_;
     Time marker_time_;
+    Time shortened_gap_time_;
+    Time longest_crossing_;
     Time next_marker_;
     Time pcs_free_at_;
     Joiner joiner_;
 
     void send(Cycle now, StreamIn& in);
+    Time reaches_pcs(Cycle stored) const;
     Time pass_markers(Time start, Time wire_time);
     [[gnu::cold, gnu::noinline]] void discard(Packet frame);
 

@@ -10,9 +10,9 @@ namespace {
 
 /// The socket that would take this IP packet.
 NetworkTables::Socket socket_for(const std::uint8_t* header) {
-    return {static_cast<IpAddress>(load_big<4>(header + ip::source)),
-            static_cast<std::uint16_t>(load_big<2>(header + ip::header_size + udp::source_port)),
-            static_cast<std::uint16_t>(load_big<2>(header + ip::header_size + udp::destination_port))};
+    return {static_cast<std::uint16_t>(load_big<2>(header + ip::header_size + udp::source_port)),
+            static_cast<std::uint16_t>(load_big<2>(header + ip::header_size + udp::destination_port)),
+            static_cast<IpAddress>(load_big<4>(header + ip::source))};
 }
 
 }  // namespace
@@ -40,9 +40,7 @@ void Receiver::deliver(Cycle now, Packet&& packet) {
         return miss(std::move(packet));
     data.strip(udp_over_ip_size);
     data.dest = static_cast<std::uint16_t>(*index);
-    const std::uint64_t low =
-        std::uint64_t{socket.their_ip} << 32 | std::uint64_t{socket.my_port} << 16 | socket.their_port;
-    data.user = has_user_ ? __uint128_t{destination} << 64 | low : 0;
+    if (has_user_) data.user = __uint128_t{destination} << 64 | std::bit_cast<std::uint64_t>(socket);
     to_app_.send(now + *udp_latency_, std::move(packet));
 }
 

@@ -101,7 +101,16 @@ Register NetworkTables::socket_array(int number, const char* name, const char* d
             layout_.sockets + number * array_size,
             name,
             doc,
-            {.bits = bits, .count = *socket_count_, .stride = stride}};
+            {.bits = bits, .count = *socket_count_, .stride = stride, .written = [this](Time, std::uint64_t) {
+                 gather_sockets();
+             }}};
+}
+
+void NetworkTables::gather_sockets() {
+    for (int index = 0; index < *socket_count_; ++index) {
+        sockets_[index] = {static_cast<std::uint16_t>(their_port_[index]), static_cast<std::uint16_t>(my_port_[index]),
+                           static_cast<ethernet::IpAddress>(their_ip_[index])};
+    }
 }
 
 void NetworkTables::add_meters() {

@@ -19,10 +19,11 @@ class NetworkTables : public Scope {
 public:
     static constexpr int arp_entries = 256;
 
+    /// Its fields are in the order of TUSER, from the lowest bit.
     struct Socket {
-        ethernet::IpAddress their_ip;
         std::uint16_t their_port;
         std::uint16_t my_port;
+        ethernet::IpAddress their_ip;
     };
 
     /// `scan` starts an ARP discovery.
@@ -40,17 +41,12 @@ public:
 
     int socket_count() const { return *socket_count_; }
     bool is_valid_socket(int index) const { return index < *socket_count_ && valid_[index] != 0; }
-    Socket socket(int index) const {
-        return {static_cast<ethernet::IpAddress>(their_ip_[index]), static_cast<std::uint16_t>(their_port_[index]),
-                static_cast<std::uint16_t>(my_port_[index])};
-    }
+    const Socket& socket(int index) const { return sockets_[index]; }
 
     /// The lowest index wins, and the valid bit is not consulted.
     std::optional<int> find_socket(const Socket& wanted) const {
         for (int index = 0; index < *socket_count_; ++index) {
-            if (my_port_[index] == wanted.my_port && their_port_[index] == wanted.their_port &&
-                their_ip_[index] == wanted.their_ip)
-                return index;
+            if (std::bit_cast<std::uint64_t>(sockets_[index]) == std::bit_cast<std::uint64_t>(wanted)) return index;
         }
         return std::nullopt;
     }
@@ -72,6 +68,7 @@ private:
     static const Layout& layout_of(const Kernel& kernel);
     static std::uint64_t valid_bit(std::size_t entry) { return std::uint64_t{1} << (entry % 4 * 8); }
     Register socket_array(int number, const char* name, const char* doc, int bits);
+    void gather_sockets();
     void add_meters();
     void add_constants();
 
@@ -82,6 +79,7 @@ private:
     Register mac_, ip_, gateway_, mask_;
     Register their_ip_, their_port_, my_port_, valid_;
     Register arp_valid_, arp_ip_, arp_mac_;
+    std::array<Socket, 64> sockets_{};  // the three arrays above, as packets need them
     bool discovery_level_ = false;
 };
 
