@@ -1,5 +1,5 @@
 # Defines the target twinbed::systemc.
-pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc>=2.3.4)
+pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET systemc>=2.3.3)
 add_library(twinbed::systemc INTERFACE IMPORTED)
 target_link_libraries(twinbed::systemc INTERFACE PkgConfig::SYSTEMC)
 

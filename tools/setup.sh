@@ -9,7 +9,7 @@ build_needs=(
   "cmake:command -v cmake"
   "ninja-build:command -v ninja"
   "pkg-config:command -v pkg-config"
-  "libsystemc-dev:pkg-config --atleast-version=2.3.4 systemc"
+  "libsystemc-dev:pkg-config systemc"
   "libfmt-dev:pkg-config fmt"
   "libcli11-dev:has_header CLI/CLI.hpp"
   "libyaml-cpp-dev:pkg-config yaml-cpp"

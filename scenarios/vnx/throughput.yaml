@@ -63,11 +63,12 @@ published:
       - source: >-
           Xilinx/xup_vitis_network_example, Notebooks/vnx-benchmark-throughput.ipynb at 8d49992.
           Its 10^9 packets are shortened to 10^6
+        role: fitted  # the clock, which scales every row, was fitted to this table
         when: {revision: 2021, clock: 299.2866 MHz, nominal_clock: 300 MHz}
         figures:
-          - {when: {payload: 64}, value: 48.000 Gb/s, role: fitted}
-          - {when: {payload: 128}, value: 61.440 Gb/s, role: fitted}
-          - {when: {payload: 192}, value: 65.829 Gb/s, role: fitted}
+          - {when: {payload: 64}, value: 48.000 Gb/s}
+          - {when: {payload: 128}, value: 61.440 Gb/s}
+          - {when: {payload: 192}, value: 65.829 Gb/s}
           - {when: {payload: 256}, value: 79.693 Gb/s}
           - {when: {payload: 320}, value: 83.099 Gb/s}
           - {when: {payload: 384}, value: 85.537 Gb/s}
