@@ -3,6 +3,7 @@ project(twinbed VERSION 0.1.0 LANGUAGES CXX)
 
 option(TWINBED_WERROR "Treat warnings as errors" OFF)
 option(TWINBED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TWINBED_CUDA "Use the CUDA toolkit if there is one" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -25,15 +26,19 @@ if(TWINBED_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 pkg_check_modules(YAML_CPP REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
+pkg_check_modules(OPENBLAS REQUIRED openblas)
+include(cmake/Cuda.cmake)
 include(cmake/SystemC.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(models/core)
+add_subdirectory(models/blas)
 add_subdirectory(models/ethernet)
 add_subdirectory(models/alveo)
 add_subdirectory(platforms)
@@ -41,10 +46,16 @@ add_subdirectory(tb)
 add_subdirectory(tools/cli)
 
 # How tools/lint compiles the sources.
+set(lint_includes ${OPENBLAS_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})
+list(TRANSFORM lint_includes PREPEND -idirafter)
+list(JOIN lint_includes "\n" lint_includes)
 file(GENERATE OUTPUT lint/compile_flags.txt CONTENT "-std=c++20
 -I${PROJECT_SOURCE_DIR}
 -D$<TARGET_PROPERTY:twinbed::systemc,INTERFACE_COMPILE_DEFINITIONS>
 -DTWINBED_DATA_FOLDER=\"\"
+-DTWINBED_OPENBLAS_FILE=\"\"
+-DTWINBED_HAS_CUDA=$<BOOL:${twinbed_has_cuda}>
+${lint_includes}
 ")
 
 include(CTest)

@@ -17,8 +17,12 @@ function(twinbed_layer name)
   set_property(GLOBAL APPEND PROPERTY twinbed_layers twinbed_${name})
 endfunction()
 
-# Links every layer into a program.
+# Links every layer into a program, and builds with it the modules that the layers load.
 function(twinbed_link_layers program)
   get_property(layers GLOBAL PROPERTY twinbed_layers)
   target_link_libraries(${program} PRIVATE ${layers})
+  get_property(modules GLOBAL PROPERTY twinbed_modules)
+  if(modules)
+    add_dependencies(${program} ${modules})
+  endif()
 endfunction()

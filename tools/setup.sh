@@ -15,6 +15,7 @@ build_needs=(
   "libyaml-cpp-dev:pkg-config yaml-cpp"
   "nlohmann-json3-dev:has_header nlohmann/json.hpp"
   "libpcap-dev:pkg-config libpcap"
+  "libopenblas-dev:pkg-config openblas"
 )
 
 has_header() {
