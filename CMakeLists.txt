@@ -44,6 +44,7 @@ add_subdirectory(models/alveo)
 add_subdirectory(platforms)
 add_subdirectory(tb)
 add_subdirectory(tools/cli)
+add_subdirectory(tools/measure_gpu)
 
 # How tools/lint compiles the sources.
 set(lint_includes ${OPENBLAS_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})

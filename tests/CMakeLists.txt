@@ -4,16 +4,19 @@ if(GTest_FOUND)
     models/alveo/network_layer_test.cpp
     models/alveo/own_kernel_test.cpp
     models/alveo/uppercase.cpp
+    models/blas/blas_test.cpp
     models/core/agenda_test.cpp
     models/core/parts_test.cpp
     models/core/quantity_test.cpp
     models/core/socket_test.cpp
     models/core/stream_test.cpp
     support/main.cpp
+    tools/measure_gpu_test.cpp
   )
   target_include_directories(twinbed_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(twinbed_tests PRIVATE -O0)  # halves their build time
-  target_link_libraries(twinbed_tests PRIVATE GTest::gtest)
+  target_compile_definitions(twinbed_tests PRIVATE TWINBED_HAS_CUDA=$<BOOL:${twinbed_has_cuda}>)
+  target_link_libraries(twinbed_tests PRIVATE GTest::gtest twinbed_gpu_preset)
   twinbed_link_layers(twinbed_tests)
   # This gives each test the process of its own that a simulation needs.
   include(GoogleTest)
