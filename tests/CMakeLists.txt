@@ -20,7 +20,9 @@ if(GTest_FOUND)
   twinbed_link_layers(twinbed_tests)
   # This gives each test the process of its own that a simulation needs.
   include(GoogleTest)
-  gtest_discover_tests(twinbed_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+  gtest_discover_tests(twinbed_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT ASAN_OPTIONS=protect_shadow_gap=0  # or NVIDIA's driver cannot start under ASan
+  )
 else()
   message(WARNING "GoogleTest is missing, so the models' tests are left out. tools/test installs it.")
 endif()
