@@ -20,11 +20,18 @@ struct KindInfo {
     std::vector<std::string> keys;
 };
 
+std::vector<std::string> preset_keys() {
+    std::vector<std::string> keys{"model"};
+    keys.insert(keys.end(), preset_groups.begin(), preset_groups.end());
+    return keys;
+}
+
 const KindInfo& info(FileKind kind) {
     static const std::vector<KindInfo> table{
         {"scenario", "scenarios", {"platform", "set", "steps", "faults", "expect", "published", "sweep"}},
         {"platform", "platforms", {"components", "links", "connect", "repeat"}},
         {"design", "platforms/designs", {"components", "connect", "ports", "repeat", "incomplete"}},
+        {"preset", "platforms/presets", preset_keys()},
     };
     return table.at(static_cast<std::size_t>(kind));
 }
@@ -71,6 +78,20 @@ Node merge(Node base, const Node& derived) {
     return base;
 }
 
+/// A parameter stands in one group of a preset, so one that is given anew leaves the group that it was in.
+void forget_replaced_values(Node& base, const Node& derived) {
+    for (const char* group : preset_groups) {
+        for (const Node& value : derived[group].map()) {
+            for (const char* earlier : preset_groups) {
+                if (earlier == group || !base[earlier].find(value.key)) continue;
+                Node rest = base[earlier];
+                rest.erase(value.key);
+                base.put(earlier, rest);
+            }
+        }
+    }
+}
+
 fs::path require_file(FileKind kind, const Node& reference) {
     if (const auto file = find_file(kind, reference)) return *file;
     reference.refuse(fmt::format("'{}' is neither a file nor a shipped {}; {}", reference.text(), info(kind).noun,
@@ -104,6 +125,7 @@ Node load(FileKind kind, const Node& reference, std::vector<fs::path>& chain) {
     for (const char* key : {"platform", "set", "steps", "faults"}) {
         if (document.find(key)) base.erase("published");
     }
+    if (kind == FileKind::preset) forget_replaced_values(base, document);
     base.erase("incomplete");
     document.erase("extends");
     return merge(std::move(base), document);
@@ -139,13 +161,17 @@ std::optional<FileKind> kind_of(const Node& reference) {
         const auto has_any = [&](const std::vector<std::string>& keys) {
             return std::ranges::any_of(keys, [&](const std::string& key) { return document.find(key); });
         };
-        if (has_any(info(FileKind::scenario).keys)) return FileKind::scenario;
+        if (has_any({"model", "source", "datasheet", "fitted", "assumed"})) return FileKind::preset;
+        // Both presets and scenarios have `set`, so with that alone it is for the parent to tell.
+        const bool only_sets =
+            has_any({"extends"}) && !has_any({"platform", "steps", "faults", "expect", "published", "sweep"});
+        if (!only_sets && has_any(info(FileKind::scenario).keys)) return FileKind::scenario;
         if (has_any({"links"})) return FileKind::platform;
         if (has_any({"ports"})) return FileKind::design;
         if (!has_any({"extends"})) return has_any({"components", "repeat"}) ? FileKind::platform : FileKind::scenario;
         next = document["extends"];
     }
-    for (const FileKind kind : {FileKind::scenario, FileKind::platform, FileKind::design}) {
+    for (const FileKind kind : file_kinds) {
         if (is_file(shipped_path(kind, next.text()))) return kind;
     }
     // Loading it as a scenario reports a cycle, or a parent that is missing.

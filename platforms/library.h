@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "platforms/node.h"
@@ -8,7 +9,12 @@
 
 namespace twinbed {
 
-enum class FileKind { scenario, platform, design };
+enum class FileKind { scenario, platform, design, preset };
+
+inline constexpr std::array file_kinds{FileKind::scenario, FileKind::platform, FileKind::design, FileKind::preset};
+
+/// The keys under which a preset holds parameters. All but the first say where the values come from.
+inline constexpr std::array preset_groups{"set", "source", "datasheet", "fitted", "assumed"};
 
 inline constexpr int format_version = 1;
 

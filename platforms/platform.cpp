@@ -51,6 +51,9 @@ void add_platform_settings(const Node& platform) { add_settings(platform, ""); }
 Platform::Platform(const Node& platform) {
     if (!platform.find("components")) platform.refuse("the platform has no components; add them under 'components'");
     assemble(platform, "");
+    add_partners();
+    for (std::size_t index = 0; index < models_.size(); ++index)
+        located_at(written_at_[index], [&] { models_[index]->wired(); });
 }
 
 // Inner models refer to the ones around them, so they go first.
@@ -60,10 +63,7 @@ Platform::~Platform() {
 
 void Platform::assemble(const Node& assembly, const std::string& prefix) {
     for (const Node& component : assembly["components"].map()) build(component, component["model"]);
-    for (const Node& link : assembly["links"].map()) {
-        build(link, Node(Node::Kind::text, link.where, "ethernet.link"));
-        plug(link, prefix);
-    }
+    for (const Node& link : assembly["links"].map()) add_link(link, prefix);
     for (const Node& connection : assembly["connect"].list()) connect(connection, prefix);
     for (const Node& exported : assembly["ports"].map()) {
         ports_[prefix + exported.key] = &port(prefix, exported.text(), exported);
@@ -82,22 +82,61 @@ void Platform::build(const Node& component, const Node& model_name) {
     models_.push_back(&model);
     scopes_.push_back(&model);
     written_at_.push_back(component.where);
+    parts_.push_back({model.path(), model_name.text(), ""});
     for (Port* declared : model.declared<Port>()) {
         if (!declared->is_hidden()) ports_[declared->path()] = declared;
     }
     if (const Node* design = component.find("design")) assemble(*design, model.path() + ".");
 }
 
-void Platform::plug(const Node& link, const std::string& prefix) {
+void Platform::add_link(const Node& link, const std::string& prefix) {
     const Node& between = link["between"];
     if (between.kind() != Node::Kind::list || between.list().size() != 2) {
         between.refuse("name the two ports that the cable joins, such as [w0.qsfp1, w1.qsfp1]");
     }
+    const std::vector<Node>& ends = between.list();
+    const Port& first = port(prefix, ends[0].text(), ends[0]);
+    const Port& second = port(prefix, ends[1].text(), ends[1]);
+    if (std::string_view(first.cable()) != second.cable()) {
+        between.refuse(fmt::format("{} ({}) does not fit {} ({}); link two Ethernet ports, or two PCIe ports",
+                                   first.path(), first.kind(), second.path(), second.kind()));
+    }
+    build(link, Node(Node::Kind::text, link.where, first.cable()));
+    parts_.back().note = fmt::format("between {} and {}", ends[0].text(), ends[1].text());
     const char* end = ".a";
-    for (const Node& jack : between.list()) {
+    for (const Node& jack : ends) {
         Port& cable_end = port(prefix, link.key + std::exchange(end, ".b"), link);
         located_at(jack.where, [&] { port(prefix, jack.text(), jack).connect(cable_end); });
     }
+}
+
+/// A PCIe device that is plugged in nowhere gets a host of its own.
+void Platform::add_partners() {
+    const std::size_t written = models_.size();
+    for (std::size_t index = 0; index < written; ++index) {
+        const Location where = written_at_[index];
+        const auto text = [&](const std::string& value) { return Node(Node::Kind::text, where, value); };
+        for (const Port* open : models_[index]->declared<Port>()) {
+            const Port::Partner partner = open->partner();
+            if (open->is_connected() || !partner.model) continue;
+            const std::string owner = replace_all(open->place(), ".", "_");
+            Node component(Node::Kind::map, where);
+            component.key = free_name(owner + "_" + partner.model);
+            build(component, text(partner.model));
+            Node ends(Node::Kind::list, where);
+            ends.append(text(component.key + "." + partner.port));
+            ends.append(text(open->path()));
+            Node link(Node::Kind::map, where);
+            link.put("between", ends);
+            link.key = free_name(owner + "_slot");
+            add_link(link, "");
+        }
+    }
+}
+
+std::string Platform::free_name(std::string name) const {
+    while (std::ranges::count(parts_, name, &Part::path) > 0) name += '_';
+    return name;
 }
 
 void Platform::connect(const Node& connection, const std::string& prefix) {

@@ -24,6 +24,17 @@ public:
     /// Throws InputError for a port that needs a connection and has none.
     void refuse_open_ports() const;
 
+    /// What was built, for people.
+    struct Part {
+        std::string path;
+        std::string model;
+        std::string note;
+    };
+    const std::vector<Part>& parts() const { return parts_; }
+
+    /// Has declared() look into a scope that is no model.
+    void add_scope(const Scope& scope) { scopes_.push_back(&scope); }
+
     /// Each model comes before those inside it.
     const std::vector<Model*>& models() const { return models_; }
 
@@ -40,7 +51,9 @@ public:
 private:
     void assemble(const Node& assembly, const std::string& prefix);
     void build(const Node& component, const Node& model_name);
-    void plug(const Node& link, const std::string& prefix);
+    void add_link(const Node& link, const std::string& prefix);
+    void add_partners();
+    std::string free_name(std::string name) const;
     void connect(const Node& connection, const std::string& prefix);
     Port& port(const std::string& prefix, const std::string& name, const Node& written);
 
@@ -48,6 +61,7 @@ private:
     std::vector<Model*> models_;
     std::vector<const Scope*> scopes_;
     std::vector<Location> written_at_;  // of each model
+    std::vector<Part> parts_;
     std::map<std::string, Port*> ports_;
 };
 

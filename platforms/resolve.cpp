@@ -35,6 +35,30 @@ std::vector<Node> loop_values(const Node& values) {
     return range;
 }
 
+/// The component's own parameters win over the preset's.
+void apply_preset(Node& component, const Node& reference) {
+    const Node preset = load_document(FileKind::preset, reference);
+    const Node& model = preset.require("model");
+    if (!component.find("model")) component.put("model", model);
+    if (component["model"].text() != model.text()) {
+        reference.refuse(fmt::format("this preset is for the model '{}'; choose one for '{}'", model.text(),
+                                     component["model"].text()));
+    }
+    Variables variables;
+    variables.define_all(preset["vars"]);
+    Node seen;
+    for (const char* group : preset_groups) {
+        const Node values = variables.expand(preset[group]);
+        for (const Node& value : values.map()) {
+            if (seen.find(value.key))
+                value.refuse_key(fmt::format("the preset gives '{}' twice; remove one", value.key));
+            value.text();
+            seen.put(value.key, value);
+            if (!component.find(value.key)) component.put(value.key, value);
+        }
+    }
+}
+
 /// Gathers the parts of one platform or design.
 class Assembly {
 public:
@@ -88,11 +112,13 @@ private:
     }
 
     Node expand_entry(const Node& entry, const Variables& variables) {
-        if (entry.kind() != Node::Kind::map || !entry.find("design")) return variables.expand(entry);
+        if (entry.kind() != Node::Kind::map) return variables.expand(entry);
         Node rest = entry;
         rest.erase("design");
+        rest.erase("preset");
         Node component = variables.expand(rest);
-        component.put("design", resolve_design(entry["design"], variables));
+        if (const Node* preset = entry.find("preset")) apply_preset(component, variables.expand_reference(*preset));
+        if (const Node* design = entry.find("design")) component.put("design", resolve_design(*design, variables));
         return component;
     }
 

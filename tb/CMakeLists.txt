@@ -25,16 +25,47 @@ twinbed_layer(tb
     scenario/testbench.cpp
     workloads/buffers.cpp
     workloads/device.cpp
+    workloads/dma_memory.cpp
+    workloads/gpu/bar1.cpp
+    workloads/gpu/gpu_step.cpp
+    workloads/gpu/launch.cpp
+    workloads/gpu/matrices.cpp
+    workloads/gpu/memcpy.cpp
+    workloads/gpu/runtime.cpp
+    workloads/gpu/sgemm.cpp
+    workloads/gpu/simulated_gpu.cpp
     workloads/host.cpp
+    workloads/matmul/check.cpp
+    workloads/matmul/client.cpp
+    workloads/matmul/cpu_replier.cpp
+    workloads/matmul/diagnosis.cpp
+    workloads/matmul/job_table.cpp
+    workloads/matmul/original_server.cpp
+    workloads/matmul/phases.cpp
+    workloads/matmul/protocol.cpp
+    workloads/matmul/repaired_server.cpp
+    workloads/matmul/replier.cpp
+    workloads/matmul/requests.cpp
+    workloads/matmul/send_kernel.cpp
+    workloads/matmul/server.cpp
+    workloads/nic/driver.cpp
+    workloads/nic/poller.cpp
+    workloads/nic/receive.cpp
+    workloads/nic/receive_kernel.cpp
+    workloads/pcie/dma.cpp
     workloads/register_steps.cpp
     workloads/simulated_card.cpp
     workloads/tally.cpp
+    workloads/thread.cpp
+    workloads/traffic/capture_file.cpp
+    workloads/traffic/send.cpp
+    workloads/traffic/sending.cpp
     workloads/vnx/connection.cpp
     workloads/vnx/driver.cpp
     workloads/vnx/rtt.cpp
     workloads/vnx/throughput.cpp
     workloads/vnx/transfer.cpp
     workloads/workload.cpp
-  USES platforms ethernet alveo
+  USES platforms alveo gpu host nic
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::PCAP
 )

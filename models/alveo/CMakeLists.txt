@@ -16,5 +16,5 @@ twinbed_layer(alveo
     network_layer/transmitter.cpp
     stream_switch.cpp
     traffic_generator.cpp
-  USES core ethernet
+  USES ethernet pcie
 )

@@ -8,9 +8,25 @@ namespace {
 // Vitis places kernels on the control bus like this.
 constexpr std::uint64_t first_window = 0x180'0000;
 
-const Models::Add<Card> card_model{"alveo", "An Alveo card: kernel clock, control bus and HBM, around a design"};
+const Models::Add<Card> card_model{"alveo", "An Alveo card: kernel clock, control bus, HBM and PCIe, around a design"};
 
 }  // namespace
+
+Card::Card(const sc_core::sc_module_name& name) : Model(name) {
+    to_control_.bind(control_);
+    endpoint_.completer.latency = *read_time_;
+    to_card_.channel().limit(h2c_);
+    from_card_.channel().limit(c2h_);
+}
+
+void Card::wired() {
+    bar_ = endpoint_.add_bar(static_cast<std::int64_t>(first_window + windows_.size() * window_spacing), to_control_);
+}
+
+void Card::peek(std::uint64_t address, std::span<std::uint8_t> data) {
+    Transfer transfer{.command = Transfer::Command::read, .address = address, .data = data, .debug = true};
+    to_control_.transport(transfer);
+}
 
 void Card::map(RegisterBank& bank) {
     const std::size_t number = windows_.size();
@@ -34,12 +50,6 @@ void Card::serve_control(Transfer& transfer) {
                                transfer.address);
         });
     }
-    transfer.time += read ? *read_time_ : *write_time_;
-}
-
-void Card::serve_dma(Transfer& transfer) {
-    hbm_.access(transfer);
-    if (!transfer.debug) transfer.time = dma_slots_.reserve(transfer.time, std::ssize(transfer.data)).end + *read_time_;
 }
 
 }  // namespace twinbed::alveo

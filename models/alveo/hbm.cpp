@@ -6,7 +6,6 @@ namespace twinbed::alveo {
 namespace {
 
 constexpr std::uint64_t capacity = Hbm::bank_count * Hbm::bank_size;
-constexpr std::int64_t buffer_alignment = 4096;
 
 }  // namespace
 
@@ -17,17 +16,6 @@ std::deque<Hbm::Bank> Hbm::make_banks() {
     std::deque<Bank> banks;
     for (std::int64_t number = 0; number < bank_count; ++number) banks.emplace_back(this, number, *bandwidth_);
     return banks;
-}
-
-std::optional<std::uint64_t> Hbm::allocate(std::int64_t size, int bank) {
-    const std::uint64_t rounded = divide_up(std::max<std::int64_t>(size, 1), buffer_alignment) * buffer_alignment;
-    std::uint64_t start = bank * bank_size;
-    for (const auto& [taken_from, taken_to] : buffers_) {
-        if (taken_from < start + rounded) start = std::max(start, taken_to);
-    }
-    if (start + rounded > capacity) return std::nullopt;
-    buffers_[start] = start + rounded;
-    return start;
 }
 
 Target& Hbm::add_port(const std::string& kernel) {
@@ -46,16 +34,10 @@ void Hbm::access(Transfer& transfer) {
     }
 }
 
-bool Hbm::is_in_a_buffer(const Transfer& transfer) const {
-    const auto after = buffers_.upper_bound(transfer.address);
-    return transfer.ok && after != buffers_.begin() &&
-           transfer.address + transfer.data.size() <= std::prev(after)->second;
-}
-
 void Hbm::serve(const std::string& kernel, Transfer& transfer) {
     access(transfer);
     if (transfer.debug) return;
-    if (!is_in_a_buffer(transfer)) {
+    if (!buffers_.holds(transfer.address, transfer.data.size())) {
         overrun_.raise(transfer.time, [&] {
             return fmt::format(
                 "{} {} {} bytes at {:#x}, which are not inside one buffer. Give it a buffer's address, and make the "

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 
 #include "models/core/counter.h"
+#include "models/core/memory.h"
 #include "models/core/param.h"
 #include "models/core/resource.h"
 #include "models/core/socket.h"
-#include "models/core/sparse_memory.h"
 
 namespace twinbed::alveo {
 
@@ -23,13 +22,14 @@ public:
     explicit Hbm(Scope* card) : Scope(card) {}
 
     /// Returns the address of a new buffer, at the start of `bank` or the first free place after it.
-    std::optional<std::uint64_t> allocate(std::int64_t size, int bank);
+    std::optional<std::uint64_t> allocate(std::int64_t size, int bank) {
+        return buffers_.allocate(size, bank * bank_size);
+    }
 
     /// A new AXI port for the kernel at this path.
     Target& add_port(const std::string& kernel);
 
-    /// Moves the data of a transfer, and takes no time.
-    void access(Transfer& transfer);
+    SparseMemory& memory() { return memory_; }
 
 private:
     struct Bank {
@@ -38,8 +38,8 @@ private:
         Resource load;
     };
 
+    void access(Transfer& transfer);
     void serve(const std::string& kernel, Transfer& transfer);
-    bool is_in_a_buffer(const Transfer& transfer) const;
 
     Param<ByteRate> bandwidth_{this,
                                "hbm_bandwidth",
@@ -52,7 +52,7 @@ private:
     Finding overrun_{this, "buffer-overrun", "A kernel accessed card memory outside any buffer"};
 
     SparseMemory memory_;
-    std::map<std::uint64_t, std::uint64_t> buffers_;  // start to end
+    Allocator buffers_{0, bank_count* bank_size, SparseMemory::page_size};
     std::deque<Bank> banks_ = make_banks();
     std::deque<Target> ports_;
 

@@ -7,6 +7,7 @@ twinbed_layer(core
     fifo.cpp
     frame_port.cpp
     ledger.cpp
+    memory.cpp
     model.cpp
     packet.cpp
     param.cpp
@@ -20,5 +21,6 @@ twinbed_layer(core
     sparse_memory.cpp
     stream.cpp
     text.cpp
+    track.cpp
   LIBRARIES twinbed::systemc fmt::fmt
 )

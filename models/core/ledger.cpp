@@ -23,6 +23,9 @@ void Source::time_packet(PacketData& packet) {
 }
 
 Drop::Drop(Scope* scope, const std::string& code, const std::string& doc)
-    : Counter(scope, "drop_" + replace_all(code, "-", "_"), doc), finding_(scope, code, doc) {}
+    : Drop(scope, "drop_" + replace_all(code, "-", "_"), code, doc) {}
+
+Drop::Drop(Scope* scope, std::string counter, const std::string& code, const std::string& doc)
+    : Counter(scope, std::move(counter), doc), finding_(scope, code, doc) {}
 
 }  // namespace twinbed

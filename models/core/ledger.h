@@ -81,6 +81,9 @@ class Drop : public Counter {
 public:
     Drop(Scope* scope, const std::string& code, const std::string& doc);
 
+    /// For hardware that has its own name for the counter.
+    Drop(Scope* scope, std::string counter, const std::string& code, const std::string& doc);
+
     template <class Explain>
     [[gnu::cold, gnu::noinline]] void operator()(Time now, Packet packet, Explain&& explain) {
         if (!packet->last()) return;

@@ -14,6 +14,9 @@ class Model : public sc_core::sc_module, public Block {
 public:
     explicit Model(const sc_core::sc_module_name& name);
 
+    /// Called once, when all ports are connected. Throws InputError.
+    virtual void wired() {}
+
     /// Called once, after the run. A model raises the findings here that no single event shows.
     virtual void finish(Time /*now*/) {}
 

@@ -31,7 +31,9 @@ Parameter::Value Parameter::parse(const std::string& text) const {
         throw InputError(fmt::format("{} cannot be '{}'; choose from: {}", path(), text, allowed_text()));
     }
     const double number = parse_quantity(text, unit_);
-    if (number < allowed_.least || number > allowed_.most) {
+    int exponent = 0;
+    if (number < allowed_.least || number > allowed_.most ||
+        (allowed_.power_of_two && std::frexp(number, &exponent) != 0.5)) {
         throw InputError(fmt::format("'{}' is out of range; {} takes {}", text, path(), allowed_text()));
     }
     return {.number = number};
@@ -45,7 +47,8 @@ std::string Parameter::text() const {
 std::string Parameter::allowed_text() const {
     if (kind_ == Kind::flag) return "on, off";
     if (kind_ == Kind::text || std::isinf(allowed_.least)) return join(allowed_.words, ", ");
-    return format_exactly(allowed_.least, unit_) + " to " + format_exactly(allowed_.most, unit_);
+    return format_exactly(allowed_.least, unit_) + " to " + format_exactly(allowed_.most, unit_) +
+           (allowed_.power_of_two ? " in powers of 2" : "");
 }
 
 void Parameter::make_live(std::function<void()> changed) {

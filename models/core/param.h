@@ -19,6 +19,7 @@ struct Allowed {
     double least = -HUGE_VAL;
     double most = HUGE_VAL;
     std::vector<std::string> words{};
+    bool power_of_two = false;
 };
 
 namespace detail {

@@ -16,7 +16,7 @@ void Port::connect(Port& other) {
     }
     if (!drive(other) && !other.drive(*this)) {
         throw InputError(fmt::format("{} ({}) does not fit {} ({}); {}", path(), kind(), other.path(), other.kind(),
-                                     "join an output to an input, and Ethernet ports by a cable under 'links'"));
+                                     "join an output to an input, and two Ethernet or two PCIe ports under 'links'"));
     }
     peer_ = &other;
     other.peer_ = this;

@@ -28,6 +28,16 @@ public:
     bool is_hidden() const { return hidden_; }
     virtual bool may_stay_open() const { return false; }
 
+    /// The model that `links` puts between two such ports.
+    virtual const char* cable() const { return "ethernet.link"; }
+
+    /// The model, if any, that a platform adds for this port when it is left open, and that model's port.
+    struct Partner {
+        const char* model = nullptr;
+        const char* port = nullptr;
+    };
+    virtual Partner partner() const { return {}; }
+
 private:
     /// Binds to `other` if that is of the kind which this port drives.
     virtual bool drive(Port& /*other*/) { return false; }

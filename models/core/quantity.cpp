@@ -67,6 +67,14 @@ constexpr auto suffixes = std::to_array<Suffix>({
     {"GB/s", Unit::byte_rate, 9, 1, true},
     {"MiB/s", Unit::byte_rate, 0, kibi* kibi},
     {"GiB/s", Unit::byte_rate, 0, kibi* kibi* kibi},
+    {"/s", Unit::rate, 0, 1, true},
+    {"k/s", Unit::rate, 3, 1, true},
+    {"M/s", Unit::rate, 6, 1, true},
+    {"G/s", Unit::rate, 9, 1, true},
+    {"T/s", Unit::rate, 12, 1, true},
+    {"pps", Unit::rate, 0},
+    {"kpps", Unit::rate, 3},
+    {"Mpps", Unit::rate, 6},
     {"cycle", Unit::cycles, 0},
     {"cycles", Unit::cycles, 0, 1, true},
     {"%", Unit::ratio, -2},
@@ -90,6 +98,7 @@ const UnitInfo& info(Unit unit) {
         {"m", "a length, such as 2 m", false},
         {"bit/s", "a bit rate, such as 100 Gb/s", false},
         {"B/s", "a byte rate, such as 12 GB/s", false},
+        {"/s", "a rate, such as 8.2 M/s or 8.2 Mpps", true},
     });
     return table.at(static_cast<std::size_t>(unit));
 }
@@ -253,6 +262,8 @@ std::string format_quantity(double value, Unit unit, int digits) {
 }
 
 std::string format_time(Time time) { return format_quantity(time.seconds(), Unit::time); }
+
+std::string format_size(std::int64_t bytes) { return format_quantity(static_cast<double>(bytes), Unit::size); }
 
 std::string format_exactly(double value, Unit unit) {
     if (unit == Unit::count || unit == Unit::cycles) return fmt::format("{:.0f}", value);

@@ -10,7 +10,7 @@
 namespace twinbed {
 
 /// What a number measures. Values are always held in the base unit.
-enum class Unit { count, ratio, cycles, time, frequency, size, length, bit_rate, byte_rate };
+enum class Unit { count, ratio, cycles, time, frequency, size, length, bit_rate, byte_rate, rate };
 
 /// The base unit's symbol, as result files give it: "s", "bit/s", or "" for a plain number.
 std::string_view symbol(Unit unit);
@@ -38,6 +38,7 @@ bool parse_flag(std::string_view text);
 /// For people: scaled to a fitting prefix, and rounded to this many significant digits.
 std::string format_quantity(double value, Unit unit, int digits = 4);
 std::string format_time(Time time);
+std::string format_size(std::int64_t bytes);
 
 /// For files: the text reads back as the very same value.
 std::string format_exactly(double value, Unit unit);
@@ -51,6 +52,7 @@ struct Quantity {
 using Frequency = Quantity<Unit::frequency>;
 using BitRate = Quantity<Unit::bit_rate>;
 using ByteRate = Quantity<Unit::byte_rate>;
+using Rate = Quantity<Unit::rate>;  ///< of packets, commands or the like
 using Length = Quantity<Unit::length>;
 
 /// A whole number with a unit. It is used in arithmetic as the plain number.

@@ -32,6 +32,16 @@ public:
             busy_probe_.pulse(from, to);
     }
 
+    /// Counts one of several jobs that overlap, and had `share` of a resource without a clock.
+    void share(Time from, Time to, Time share) {
+        first_use_ = busy_ == 0 ? from.ps : std::min(first_use_, from.ps);
+        last_use_ = std::max(last_use_, to.ps);
+        busy_ += share.ps;
+    }
+
+    /// Such a resource puts itself into the waveform.
+    void show_busy(Time time, bool busy) const { busy_probe_.set(time, busy ? 1 : 0); }
+
     Time busy() const { return clock_.span(busy_); }
     Time first_use() const { return clock_.edge(first_use_); }
     Time last_use() const { return clock_.edge(last_use_); }

@@ -13,6 +13,7 @@ public:
     bool empty() const { return begin_ == end_; }
     std::uint64_t size() const { return end_ - begin_; }
     T& front() { return slots_[begin_ & mask_]; }
+    const T& front() const { return slots_[begin_ & mask_]; }
 
     /// Returns the new slot for the caller to fill. It may hold the remains of an earlier item.
     T& push() {
@@ -22,6 +23,9 @@ public:
     }
 
     void pop() { ++begin_; }
+
+    /// Pops the front item, and returns it.
+    T take() { return std::move(slots_[begin_++ & mask_]); }
 
 private:
     [[gnu::noinline]] void grow() {

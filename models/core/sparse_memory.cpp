@@ -5,38 +5,107 @@
 namespace twinbed {
 namespace {
 
-template <class Byte, class Visit>
-void for_each_page(std::uint64_t address, std::span<Byte> data, Visit visit) {
-    while (!data.empty()) {
-        const std::size_t offset = address % SparseMemory::page_size;
-        const std::span part = data.first(std::min(data.size(), SparseMemory::page_size - offset));
-        visit(address / SparseMemory::page_size, offset, part);
-        address += part.size();
-        data = data.subspan(part.size());
+/// The share of a range that lies in one page.
+struct PagePart {
+    std::uint64_t page;
+    std::size_t offset;  // in the page
+    std::size_t done;    // of the range, before this part
+    std::size_t size;
+};
+
+template <class Visit>
+void for_each_page(std::uint64_t address, std::size_t size, Visit visit) {
+    for (std::size_t done = 0; done < size;) {
+        const std::size_t offset = (address + done) % SparseMemory::page_size;
+        const std::size_t part = std::min(size - done, SparseMemory::page_size - offset);
+        visit(PagePart{(address + done) / SparseMemory::page_size, offset, done, part});
+        done += part;
     }
+}
+
+/// The bytes of a part that are really stored. The rest are zeros.
+std::span<std::uint8_t> stored(std::vector<std::uint8_t>* page, const PagePart& part) {
+    if (!page || page->size() <= part.offset) return {};
+    return {page->data() + part.offset, std::min(part.size, page->size() - part.offset)};
 }
 
 }  // namespace
 
-void SparseMemory::read(std::uint64_t address, std::span<std::uint8_t> data) const {
-    for_each_page(address, data, [&](std::uint64_t number, std::size_t offset, std::span<std::uint8_t> part) {
-        const auto page = pages_.find(number);
-        if (page == pages_.end()) {
-            std::ranges::fill(part, 0);
-        } else {
-            std::copy_n(page->second->data() + offset, part.size(), part.data());
+SparseMemory::Page* SparseMemory::find(std::uint64_t number) const {
+    const auto table = tables_.find(number / table_size);
+    if (table == tables_.end()) return nullptr;
+    Page& page = table->second[number % table_size];
+    return page.empty() ? nullptr : &page;
+}
+
+/// Skips a whole table at a time where there is none, so that terabytes of zeros take no time.
+template <class Visit>
+void SparseMemory::for_each_stored(std::uint64_t address, std::size_t size, Visit visit) const {
+    constexpr std::size_t table_bytes = table_size * page_size;
+    for (std::size_t done = 0; done < size;) {
+        const std::size_t length = std::min(size - done, table_bytes - (address + done) % table_bytes);
+        if (const auto found = tables_.find((address + done) / table_bytes); found != tables_.end()) {
+            Table& table = found->second;
+            for_each_page(address + done, length, [&](PagePart part) {
+                part.done += done;
+                if (Page& page = table[part.page % table_size]; !page.empty()) visit(page, part);
+            });
         }
+        done += length;
+    }
+}
+
+SparseMemory::Page& SparseMemory::add(std::uint64_t number) {
+    Page& page = tables_[number / table_size][number % table_size];
+    ++resident_;
+    if (spare_.empty()) return page;
+    page.swap(spare_.back());
+    spare_.pop_back();
+    return page;
+}
+
+void SparseMemory::release(Page& page) {
+    // A ring frees and fills pages all the time. Kept ones need no allocation, and are still in the cache.
+    constexpr std::size_t most_spare = 16'384;
+    --resident_;
+    Page freed = std::move(page);
+    page.clear();
+    freed.clear();
+    if (spare_.size() < most_spare) spare_.push_back(std::move(freed));
+}
+
+void SparseMemory::read(std::uint64_t address, std::span<std::uint8_t> data) const {
+    for_each_page(address, data.size(), [&](const PagePart& part) {
+        const std::span bytes = stored(find(part.page), part);
+        std::fill_n(std::copy_n(bytes.data(), bytes.size(), data.data() + part.done), part.size - bytes.size(), 0);
     });
 }
 
 void SparseMemory::write(std::uint64_t address, std::span<const std::uint8_t> data) {
-    for_each_page(address, data, [&](std::uint64_t number, std::size_t offset, std::span<const std::uint8_t> part) {
-        auto page = pages_.find(number);
-        if (page == pages_.end()) {
-            if (std::ranges::all_of(part, [](std::uint8_t byte) { return byte == 0; })) return;
-            page = pages_.emplace(number, std::make_unique<Page>()).first;
-        }
-        std::copy_n(part.data(), part.size(), page->second->data() + offset);
+    for_each_page(address, data.size(), [&](const PagePart& part) {
+        const std::span bytes = data.subspan(part.done, part.size);
+        Page* found = find(part.page);
+        if (!found && std::ranges::all_of(bytes, [](std::uint8_t byte) { return byte == 0; })) return;
+        Page& page = found ? *found : add(part.page);
+        if (part.offset > 0 || found) page.reserve(page_size);
+        if (page.size() < part.offset) page.resize(part.offset);
+        const std::span replaced = stored(&page, part);
+        std::copy_n(bytes.data(), replaced.size(), replaced.data());
+        page.insert(page.end(), bytes.data() + replaced.size(), bytes.data() + bytes.size());
+    });
+}
+
+void SparseMemory::copy(std::uint64_t address, const SparseMemory& source, std::uint64_t source_address,
+                        std::size_t size) {
+    clear(address, size);
+    source.for_each_stored(source_address, size,
+                           [&](Page& page, const PagePart& part) { write(address + part.done, stored(&page, part)); });
+}
+
+void SparseMemory::clear(std::uint64_t address, std::size_t size) {
+    for_each_stored(address, size, [&](Page& page, const PagePart& part) {
+        if (part.offset == 0 && part.size >= page.size()) return release(page);
+        std::ranges::fill(stored(&page, part), 0);
     });
 }
 

@@ -2,24 +2,56 @@
 
 #include <array>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <unordered_map>
+#include <vector>
+
+#include "models/core/scope.h"
 
 namespace twinbed {
 
 /// A 64-bit address space that reads as zeros. Only pages that were given non-zero data cost RAM.
-class SparseMemory {
+class SparseMemory : Pinned {
 public:
     static constexpr std::size_t page_size = 4096;
 
     void read(std::uint64_t address, std::span<std::uint8_t> data) const;
     void write(std::uint64_t address, std::span<const std::uint8_t> data);
-    std::size_t resident_pages() const { return pages_.size(); }
+
+    /// Copies from another memory, or from other pages of this one. Zeros cost next to nothing.
+    void copy(std::uint64_t address, const SparseMemory& source, std::uint64_t source_address, std::size_t size);
+
+    /// Makes a range zeros again, which frees the pages inside it.
+    void clear(std::uint64_t address, std::size_t size);
+
+    std::size_t resident_pages() const { return resident_; }
 
 private:
-    using Page = std::array<std::uint8_t, page_size>;
-    std::unordered_map<std::uint64_t, std::unique_ptr<Page>> pages_;
+    /// Holds a page up to the last byte that was written, so a short packet in a long slot costs only its length.
+    using Page = std::vector<std::uint8_t>;
+    static constexpr std::size_t table_size = 256;
+    using Table = std::array<Page, table_size>;
+
+    /// Null if the page has no data.
+    Page* find(std::uint64_t number) const;
+    template <class Visit>
+    void for_each_stored(std::uint64_t address, std::size_t size, Visit visit) const;
+    Page& add(std::uint64_t number);
+    void release(Page& page);
+
+    mutable std::unordered_map<std::uint64_t, Table> tables_;
+    std::vector<Page> spare_;
+    std::size_t resident_ = 0;
 };
+
+template <class T>
+std::span<std::uint8_t> bytes_of(std::span<T> values) {
+    return {reinterpret_cast<std::uint8_t*>(values.data()), values.size_bytes()};
+}
+
+template <class T>
+std::span<const std::uint8_t> bytes_of(std::span<const T> values) {
+    return {reinterpret_cast<const std::uint8_t*>(values.data()), values.size_bytes()};
+}
 
 }  // namespace twinbed

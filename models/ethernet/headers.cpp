@@ -26,9 +26,12 @@ std::optional<std::uint64_t> parse_octets(std::string_view text, int count, char
 }  // namespace
 
 std::uint16_t internet_checksum(std::span<const std::uint8_t> bytes) {
+    // The sum comes out the same for any word size and byte order (RFC 1071), so this takes the fastest.
     std::uint64_t sum = 0;
-    for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) sum += load_big<2>(&bytes[at]);
-    return ~fold_checksum(sum);
+    std::size_t at = 0;
+    for (; at + 8 <= bytes.size(); at += 8) sum += load_little<4>(&bytes[at]) + load_little<4>(&bytes[at + 4]);
+    for (; at < bytes.size(); ++at) sum += std::uint64_t{bytes[at]} << (at % 2 * 8);
+    return swap_bytes<2>(~fold_checksum(sum));
 }
 
 std::string format_ip(IpAddress address) {

@@ -86,6 +86,7 @@ private:
     Drop overflow{this, "switch-overflow", "Frames that did not fit in an output's queue"};
     Drop invalid{this, "bad-frame", "Runts, and when storing, frames with a bad FCS"};
     Finding moved{this, "address-flapping", "One source address was seen on two ports"};
+    Finding paused{this, "pause-ignored", "A PAUSE frame came, which the switch neither heeds nor forwards"};
 
     bool stores = *mode != cut_through;
     std::deque<SwitchPort> ports;
@@ -98,11 +99,21 @@ private:
             return invalid(now, std::move(frame),
                            [&] { return fmt::format("A frame from {} {}.", from.jack.name(), cause); });
         }
+        if (pause::is_one(frame->head())) [[unlikely]]
+            return ignore_pause(now, from, std::move(frame));
         learn(now, from, *frame);
         SwitchPort* to = look_up(now, load_big<6>(frame->head() + frame::destination));
         if (!to) return flood(now, from, std::move(frame));
         if (to == &from) return filtered.deliver(std::move(frame));
         transmit(now, *to, std::move(frame));
+    }
+
+    void ignore_pause(Time now, const SwitchPort& from, Packet frame) {
+        filtered.deliver(std::move(frame));
+        paused.raise(now, [&] {
+            return fmt::format("The device on {} asked for a pause, and this switch has no flow control. Send it less.",
+                               from.jack.name());
+        });
     }
 
     void learn(Time now, SwitchPort& from, const PacketData& frame) {

@@ -13,6 +13,7 @@ namespace {
 constexpr const char* as_comment = "@200";
 constexpr const char* as_decimal = "@24";
 constexpr const char* as_bit = "@28";
+constexpr const char* as_text = "@820";
 
 struct Group {
     std::string title;
@@ -73,7 +74,8 @@ std::string make_gtkwave_view(const std::filesystem::path& view, const std::vect
         for (const Signal* signal : group.signals) {
             // GTKWave shows only what follows a name's last dot, so each signal gets an alias without dots.
             const std::string range = signal->bits == 1 ? "" : fmt::format("[{}:0]", signal->bits - 1);
-            text += fmt::format("{}\n+{{{}}} {}{}\n", signal->bits == 1 ? as_bit : as_decimal,
+            const char* as_number = signal->bits == 1 ? as_bit : as_decimal;
+            text += fmt::format("{}\n+{{{}}} {}{}\n", signal->track ? as_text : as_number,
                                 replace_all(signal->path, ".", "/"), signal->path, range);
         }
     }

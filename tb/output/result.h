@@ -20,6 +20,8 @@ struct Result {
         std::string name;
         double value;
         Unit unit;
+        std::string part_of{};
+        std::string doc{};
     };
 
     struct Series {

@@ -7,7 +7,7 @@ SignalLog::SignalLog(const std::vector<Probe*>& probes, Window window,
     : window_(window), writers_(std::move(writers)) {
     for (Probe* probe : probes) {
         probe->record_to(*this, static_cast<int>(signals_.size()));
-        signals_.push_back({probe->path(), probe->bits()});
+        signals_.push_back({.path = probe->path(), .bits = probe->bits(), .track = dynamic_cast<Track*>(probe)});
     }
 }
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "models/core/probe.h"
+#include "models/core/track.h"
 #include "tb/output/time_order.h"
 
 namespace twinbed {
@@ -13,6 +13,7 @@ struct Signal {
     int bits = 1;
     std::int64_t value = 0;
     Time first_change = Time::never();  ///< inside the window
+    const Track* track = nullptr;       ///< if its values stand for labels
 };
 
 /// A file format for signals. It gets their values in time order, and only when they have changed.

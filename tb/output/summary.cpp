@@ -41,6 +41,7 @@ std::string heading(const Result& result) {
 std::string figures(const Result& result) {
     Table table({"", ">twin", ">published", ">error", ">tolerance", "", ""});
     for (const Result::Figure& metric : result.metrics) {
+        if (!metric.part_of.empty()) continue;
         const std::string value = format_quantity(metric.value, metric.unit, figure_digits);
         const auto figure = std::ranges::find(result.published, metric.name, &Result::Comparison::metric);
         if (figure == result.published.end()) {
@@ -49,6 +50,16 @@ std::string figures(const Result& result) {
             table.add({metric.name, value, format_quantity(figure->published, metric.unit, figure_digits),
                        figure->error_text(), figure->tolerance_text(), verdict_of(*figure), figure->role});
         }
+    }
+    return table.empty() ? "" : table.text();
+}
+
+std::string parts(const Result& result, const Result::Figure& whole) {
+    Table table({"", ">", ">", "", ""});
+    for (const Result::Figure& part : result.metrics) {
+        if (part.part_of != whole.name || part.value == 0) continue;
+        const double share = part.value / whole.value;
+        table.add({part.name, format_quantity(part.value, part.unit), percent(share), bar(share, 20), part.doc});
     }
     return table.empty() ? "" : table.text();
 }
@@ -154,6 +165,8 @@ std::string verdict_of(const Result::Comparison& figure) {
 
 std::string summarise(const Result& result) {
     std::string text = heading(result) + section("Figures", figures(result));
+    for (const Result::Figure& whole : result.metrics)
+        text += section("Where " + whole.name + " went", parts(result, whole));
     for (const Result::Series& series : result.series) {
         if (!series.cycles.empty()) text += section("Histogram of " + series.name, histogram(series));
     }

@@ -96,8 +96,20 @@ private:
         text_.append(1, '#').append(digits.data(), digits.size()).append(1, '\n');
     }
 
+    /// As ASCII in a vector, which any reader of VCD takes. GTKWave shows it as text.
+    void add_label(std::string_view label) {
+        text_ += label.empty() ? "bz" : "b";
+        if (!label.empty()) {
+            for (const char letter : fmt::format("{:<{}.{}}", label, Track::letters, Track::letters))
+                text_ += fmt::format("{:08b}", static_cast<unsigned char>(letter));
+        }
+        text_ += ' ';
+    }
+
     void add_value(std::size_t index, const Signal& signal) {
-        if (signal.bits == 1) {
+        if (signal.track) {
+            add_label(signal.track->label_of(signal.value));
+        } else if (signal.bits == 1) {
             text_ += signal.value != 0 ? '1' : '0';
         } else {
             const std::uint64_t value = static_cast<std::uint64_t>(signal.value) & low_bits(signal.bits);

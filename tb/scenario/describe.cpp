@@ -8,6 +8,8 @@
 #include "models/core/model.h"
 #include "models/core/port.h"
 #include "models/core/text.h"
+#include "models/gpu/kernel.h"
+#include "platforms/library.h"
 #include "tb/scenario/testbench.h"
 
 namespace twinbed {
@@ -144,18 +146,6 @@ Table variables(const Testbench& testbench) {
     return table;
 }
 
-void add_components(Table& table, const Node& assembly, const std::string& prefix) {
-    for (const Node& component : assembly["components"].map()) {
-        table.add({prefix + component.key, component["model"].text()});
-        add_components(table, component["design"], prefix + component.key + ".");
-    }
-    for (const Node& link : assembly["links"].map()) {
-        const std::vector<Node>& ends = link["between"].list();
-        table.add(
-            {prefix + link.key, "ethernet.link", fmt::format("between {} and {}", ends[0].text(), ends[1].text())});
-    }
-}
-
 }  // namespace
 
 std::string Description::text() const {
@@ -193,9 +183,36 @@ Description describe_step(const std::string& name) {
     if (!entry) return {name, built_in_steps().at(name)};
     Settings none;
     const std::unique_ptr<Workload> workload = entry->make({nullptr, none});
-    return {name,
-            entry->doc,
-            {{"Parameters", parameters({workload.get()})}, {"Metrics", metrics(workload->declared<Metric>())}}};
+    Description description{
+        name,
+        entry->doc,
+        {{"Parameters", parameters({workload.get()})}, {"Metrics", metrics(workload->declared<Metric>())}}};
+    for (const Scope& part : workload->parts())
+        description.tables.emplace_back("Findings", names_and_docs<Finding>(part));
+    return description;
+}
+
+Description describe_kernel(const std::string& name) {
+    const gpu::Kernels::Entry& entry = *gpu::Kernels::find(name);
+    Settings none;
+    Scope step("", none);
+    const std::unique_ptr<gpu::Kernel> kernel = entry.make(&step);
+    return {name, "A kernel for gpu.launch: " + entry.doc, {{"Parameters", parameters({&step})}}};
+}
+
+Description describe_preset(const Testbench& testbench) {
+    const Scenario& scenario = testbench.scenario();
+    const Node preset = load_document(FileKind::preset, argument(scenario.name));
+    Table table({"name", "value", "origin", "meaning"});
+    for (const Parameter* parameter : testbench.platform().models().front()->declared<Parameter>()) {
+        const auto* group =
+            std::ranges::find_if(preset_groups, [&](const char* key) { return preset[key].find(parameter->name()); });
+        table.add({parameter->name(), parameter->text(), group == preset_groups.end() ? "(default)" : *group,
+                   parameter->doc()});
+    }
+    return {scenario.name,
+            scenario.title + ". " + scenario.description,
+            {{"Parameters of the model " + preset["model"].text(), table}}};
 }
 
 Description describe_run_settings() {
@@ -208,7 +225,7 @@ Description describe_run_settings() {
 Description describe_testbench(const Testbench& testbench) {
     const Scenario& scenario = testbench.scenario();
     Table components({"name", "model", ""});
-    add_components(components, scenario.platform, "");
+    for (const Platform::Part& part : testbench.platform().parts()) components.add({part.path, part.model, part.note});
     return {scenario.name,
             scenario.title + ". " + scenario.description,
             {{"Variables, for --set", variables(testbench)},

@@ -19,7 +19,11 @@ struct Description {
 
 Description describe_model(const std::string& name);
 Description describe_step(const std::string& name);
+Description describe_kernel(const std::string& name);
 Description describe_run_settings();
+
+/// Takes the testbench of load_bare_preset().
+Description describe_preset(const Testbench& testbench);
 Description describe_testbench(const Testbench& testbench);
 
 }  // namespace twinbed

@@ -65,12 +65,15 @@ public:
             scenario.set.put(change.key, value_of(change));
             hardware_changed |= !change.key.starts_with("sim.");
         }
-        scenario.platform = resolve_platform(with_designs_from(scenario.set), variables);
+        scenario.platform = resolve_platform(with_files_from(scenario.set), variables);
         variables.expand_reference(document_["platform"]);
         refuse_idle_variables(variables);
         add_figures(scenario, document_["published"], {}, {});
         for (PublishedFigure& figure : scenario.published) {
-            figure.applies = !hardware_changed && same_value(values(measured(figure.when)), scenario.variables);
+            figure.shortcut.allow(variables.names());
+            Node when = figure.when;
+            for (const Node& free : figure.shortcut.map()) when.put(free.key, scenario.variables[free.key]);
+            figure.applies = !hardware_changed && same_value(values(measured(when)), scenario.variables);
         }
         return scenario;
     }
@@ -96,17 +99,19 @@ private:
         }
     }
 
-    /// A card's design is set like a parameter, but is needed before the card is built. Moves such entries over.
-    Node with_designs_from(Node& set) const {
+    /// A design or a preset is set like a parameter, but is needed before its component is built. Moves them over.
+    Node with_files_from(Node& set) const {
         Node platform = platform_;
         Node components = platform["components"];
         for (Node component : platform_["components"].map()) {
-            const std::string key = component.key + ".design";
-            if (!set.find(key)) continue;
-            component.put("design", set[key]);
-            components.put(component.key, component);
-            platform.put("components", components);
-            set.erase(key);
+            for (const std::string file : {"design", "preset"}) {
+                const std::string key = component.key + "." + file;
+                if (!set.find(key)) continue;
+                component.put(file, set[key]);
+                components.put(component.key, component);
+                platform.put("components", components);
+                set.erase(key);
+            }
         }
         return platform;
     }
@@ -145,7 +150,8 @@ private:
     /// An entry with `figures` is a group, whose other keys hold for all that is in it.
     static void add_figures(Scenario& scenario, const Node& list, const Node& shared, const Node& shared_when) {
         for (const Node& written : list.list()) {
-            written.allow({"metric", "value", "tolerance", "role", "source", "when", "known_miss", "figures"});
+            written.allow(
+                {"metric", "value", "tolerance", "role", "source", "when", "shortcut", "known_miss", "figures"});
             Node entry = shared;
             Node when = shared_when;
             entry.where = written.where;
@@ -156,7 +162,7 @@ private:
             if (const Node* figures = written.find("figures")) {
                 add_figures(scenario, *figures, entry, when);
             } else {
-                scenario.published.push_back({entry, when, false});
+                scenario.published.push_back({entry, when, entry["shortcut"], false});
             }
         }
     }
@@ -188,6 +194,15 @@ Scenario load_scenario(const std::string& reference, const std::vector<Override>
 Scenario load_bare_platform(const Node& platform, const std::vector<Override>& overrides) {
     const Node loaded = load_document(FileKind::platform, platform);
     return load_around(loaded, loaded, platform.text(), overrides);
+}
+
+Scenario load_bare_preset(const Node& preset, const std::vector<Override>& overrides) {
+    const Node loaded = load_document(FileKind::preset, preset);
+    Node platform;
+    Node& device = platform.put("components", {}).put("device", {});
+    device.put("preset", preset);
+    device.where = loaded.where;
+    return load_around(platform, loaded, preset.text(), overrides);
 }
 
 Scenario load_bare_design(const Node& design, const std::vector<Override>& overrides) {

@@ -12,9 +12,10 @@ struct Override {
 
 /// A measurement of the real hardware, as a scenario quotes it.
 struct PublishedFigure {
-    Node entry;    ///< metric, value, tolerance, role, source and known_miss, with those of its groups
-    Node when;     ///< the variables in which the measurement differs from the defaults
-    bool applies;  ///< whether this run has that configuration
+    Node entry;     ///< metric, value, tolerance, role, source and known_miss, with those of its groups
+    Node when;      ///< the variables in which the measurement differs from the defaults
+    Node shortcut;  ///< variables that `validate` sets to save time, and that do not change the figure
+    bool applies;   ///< whether this run has that configuration
 };
 
 /// A scenario with its files loaded and its variables replaced. Nothing is built yet.
@@ -40,6 +41,9 @@ Scenario load_bare_platform(const Node& platform, const std::vector<Override>& o
 
 /// The same around one card that holds a design.
 Scenario load_bare_design(const Node& design, const std::vector<Override>& overrides = {});
+
+/// The same around one component, named "device", that has a preset.
+Scenario load_bare_preset(const Node& preset, const std::vector<Override>& overrides = {});
 
 /// A name or path from the command line.
 Node argument(const std::string& text);

@@ -19,9 +19,14 @@ const std::map<std::string, std::string>& built_in_steps() {
     return steps;
 }
 
-Steps::Steps(const Node& steps, const Platform& platform, Lab& lab, Host& host)
+Steps::Steps(const Node& steps, Platform& platform, Lab& lab, Host& host)
     : platform_(platform), lab_(lab), host_(host) {
     program_ = sequence(steps);
+}
+
+void Steps::run() const {
+    program_();
+    for (const auto& workload : workloads_) workload->conclude();
 }
 
 Steps::Program Steps::sequence(const Node& steps) {
@@ -105,6 +110,7 @@ Steps::Program Steps::workload(const Node& call) {
     settings.refuse_unclaimed();
     located_at(call.where, [&] { made.prepare(); });
     claim_metrics(made, call);
+    for (const Scope& part : made.parts()) platform_.add_scope(part);
     return [&made] { made.run(); };
 }
 

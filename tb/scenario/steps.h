@@ -17,9 +17,9 @@ const std::map<std::string, std::string>& built_in_steps();
 class Steps {
 public:
     /// Throws InputError.
-    Steps(const Node& steps, const Platform& platform, Lab& lab, Host& host);
+    Steps(const Node& steps, Platform& platform, Lab& lab, Host& host);
 
-    void run() const { program_(); }
+    void run() const;
 
     /// Every workload's declarations of one kind.
     template <class Kind>
@@ -42,7 +42,7 @@ private:
     Program workload(const Node& call);
     void claim_metrics(const Workload& workload, const Node& call);
 
-    const Platform& platform_;
+    Platform& platform_;
     Lab& lab_;
     Host& host_;
     std::deque<Settings> settings_;

@@ -12,6 +12,7 @@
 #include "tb/scenario/collect.h"
 #include "tb/scenario/interrupt.h"
 #include "tb/scenario/published.h"
+#include "tb/workloads/gpu/simulated_gpu.h"
 #include "tb/workloads/simulated_card.h"
 
 namespace twinbed {
@@ -66,6 +67,7 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
     std::map<std::string, std::unique_ptr<Device>> devices;
     for (Model* model : platform_.models()) {
         if (auto card = attach_card(*model, host_)) devices[model->path()] = std::move(card);
+        if (auto gpu = attach_gpu(*model, host_)) devices[model->path()] = std::move(gpu);
     }
     return devices;
 }
@@ -73,11 +75,21 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
 Device& Testbench::device(const std::string& name) { return *find_or_refuse(devices_, name, "card"); }
 NamedBuffer& Testbench::buffer(const std::string& name) { return find_or_refuse(buffers_, name, "buffer"); }
 
+Model& Testbench::find_model(const Param<std::string>& name, const char* noun, bool (*fits)(const Model&)) {
+    std::map<std::string, Model*> fitting;
+    for (Model* model : platform_.models()) {
+        if (fits(*model)) fitting[model->path()] = model;
+    }
+    if (fitting.empty()) name.refuse(fmt::format("the platform has no {}; add one, or choose another platform", noun));
+    return *name.blamed_for([&] { return find_or_refuse(fitting, *name, noun); });
+}
+
 int Testbench::number_of(const Device& card) const {
     int number = 0;
     for (const Model* model : platform_.models()) {
         if (model->path() == card.metadata().name) break;
-        number += devices_.contains(model->path()) ? 1 : 0;
+        const auto device = devices_.find(model->path());
+        number += device != devices_.end() && !device->second->metadata().kernels.empty() ? 1 : 0;
     }
     return number;
 }
@@ -216,7 +228,7 @@ Status Testbench::simulate() {
 
 void Testbench::report_stall() {
     std::vector<std::string> waits;
-    for (const Host::Waiter& waiter : host_.waiters) waits.push_back("The host waits until " + waiter.what + ".");
+    for (const Host::Waiter& waiter : host_.waiters) waits.push_back(waiter.explain() + ".");
     for (const Model* model : platform_.models()) {
         if (const std::string what = model->waiting_for(); !what.empty())
             waits.push_back(model->path() + " " + what + ".");

@@ -44,6 +44,8 @@ public:
 private:
     Device& device(const std::string& name) override;
     NamedBuffer& buffer(const std::string& name) override;
+    Model& find_model(const Param<std::string>& name, const char* noun, bool (*fits)(const Model&)) override;
+    Host& host() override { return host_; }
     int number_of(const Device& card) const override;
     NamedBuffer& add_buffer(const std::string& name, NamedBuffer buffer) override;
     void wait(Time time) override { host_.sleep(time); }

@@ -78,6 +78,13 @@ void Host::doze(Time deadline, const Wake* wake) {
     take_turn();
 }
 
+bool Host::wait_until(Waiter waiter, const std::function<bool()>& holds, const Wake* wake, Time deadline) {
+    const auto entry = waiters.insert(waiters.end(), std::move(waiter));
+    while (!stopping_ && !holds() && Simulation::now() < deadline) doze(deadline, wake);
+    waiters.erase(entry);
+    return !stopping_ && holds();
+}
+
 void Host::await(const Wake& wake) {
     if (!stopping_) sc_core::wait(kernel_->stopped | wake.event());
 }

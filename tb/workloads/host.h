@@ -21,8 +21,8 @@ public:
     /// A host program that is waiting for a device.
     struct Waiter {
         std::string where;
-        std::string what;
-        std::function<double()> progress;
+        std::function<std::string()> explain;  ///< a sentence without its full stop, for the report of a stall
+        std::function<double()> progress{};
     };
 
     Host();
@@ -38,6 +38,9 @@ public:
 
     /// Sleeps until `deadline`, or until `wake` is raised or a host changes something.
     void doze(Time deadline, const Wake* wake);
+
+    /// Dozes until a condition holds, and says whether it does. It gives up at the deadline, or when the run is ended.
+    bool wait_until(Waiter waiter, const std::function<bool()>& holds, const Wake* wake, Time deadline = Time::never());
 
     /// Sleeps until `wake` is raised.
     void await(const Wake& wake);

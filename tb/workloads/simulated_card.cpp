@@ -6,42 +6,66 @@
 
 #include "models/alveo/card.h"
 #include "models/core/agenda.h"
+#include "models/host/machine.h"
 #include "tb/workloads/host.h"
 
 namespace twinbed {
 namespace {
 
-class SimulatedCard final : public sc_core::sc_module, public Device {
+using pcie::Command;
+
+class SimulatedCard final : public Device {
 public:
-    SimulatedCard(const sc_core::sc_module_name& name, alveo::Card& card, Host& host)
-        : sc_module(name), card_(card), host_(host), metadata_{card.path(),
-                                                               card.clock().frequency(),
-                                                               card.nominal_clock(),
-                                                               alveo::Card::window_spacing,
-                                                               {},
-                                                               {}} {
-        control_.bind(card.control);
-        dma_.bind(card.dma);
+    SimulatedCard(alveo::Card& card, Host& host)
+        : card_(card),
+          host_(host),
+          machine_(host::Machine::above(card.endpoint())),
+          route_(machine_.root().route(machine_.root(), card.endpoint())),
+          metadata_{card.path(), card.clock().frequency(), card.nominal_clock(), alveo::Card::window_spacing, {}, {}} {
         for (const alveo::Card::Window& window : card.windows()) describe(window);
     }
 
     const Metadata& metadata() const override { return metadata_; }
 
+    // Models take registers for settings that only hosts change, so the program itself is there when an access arrives.
+
     void read_registers(std::uint64_t address, std::span<std::uint8_t> data) override {
-        read_from(control_, address, data);
+        travel(route_.there, pcie::request_overhead, {});
+        if (host_.stopping()) return card_.peek(address, data);
+        machine_.requester().read(now(), card_.bar() + address, data);
+        travel(route_.back, pcie::completion_overhead + std::ssize(data), card_.endpoint().completer.latency);
     }
+
     void write_registers(std::uint64_t address, std::span<const std::uint8_t> data) override {
-        write_to(control_, address, data);
+        travel(route_.there, pcie::request_overhead + std::ssize(data), {});
+        if (host_.stopping()) return;
+        machine_.requester().write(now(), card_.bar() + address, data);
+        host_.note_change();
+        host_.sleep(card_.write_time());
     }
-    void read_buffer(std::uint64_t address, std::span<std::uint8_t> data) override { read_from(dma_, address, data); }
+
+    void read_buffer(std::uint64_t address, std::span<std::uint8_t> data) override {
+        const std::uint64_t pinned = machine_.allocate(std::ssize(data), host::Machine::Pages::pinned);
+        if (transfer({Command::write, pinned, std::ssize(data)}, address)) {
+            machine_.memory().read(pinned, data);
+        } else {
+            card_.hbm().memory().read(address, data);
+        }
+        machine_.free(pinned);
+    }
+
     void write_buffer(std::uint64_t address, std::span<const std::uint8_t> data) override {
-        write_to(dma_, address, data);
+        const std::uint64_t pinned = machine_.allocate(std::ssize(data), host::Machine::Pages::pinned);
+        machine_.memory().write(pinned, data);
+        transfer({Command::read, pinned, std::ssize(data)}, address);
+        machine_.free(pinned);
     }
+
     void wait(Time time) override { host_.sleep(time); }
 
     std::uint64_t peek(const RegisterRef& reg) override {
         std::array<std::uint8_t, 8> bytes{};
-        peek_at(control_, reg.address, std::span(bytes).first(reg.bytes));
+        card_.peek(reg.address, std::span(bytes).first(reg.bytes));
         return extract(reg, bytes.data());
     }
 
@@ -52,8 +76,9 @@ public:
     }
 
     bool wait_until(const Condition& condition) override {
-        const auto waiter = host_.waiters.insert(
-            host_.waiters.end(), {condition.reg.path, condition.reg.path + " " + condition.text, condition.progress});
+        const auto explain = [&] { return "The host waits until " + condition.reg.path + " " + condition.text; };
+        const auto waiter =
+            host_.waiters.insert(host_.waiters.end(), {condition.reg.path, explain, condition.progress});
         const bool met =
             poll(condition, condition.timeout == Time::never() ? Time::never() : now() + condition.timeout);
         host_.waiters.erase(waiter);
@@ -75,21 +100,18 @@ private:
         }
     }
 
-    static void peek_at(Initiator& bus, std::uint64_t address, std::span<std::uint8_t> data) {
-        Transfer transfer{.command = Transfer::Command::read, .address = address, .data = data, .debug = true};
-        bus.transport(transfer);
+    void travel(const std::vector<pcie::Link::Direction*>& way, std::int64_t bytes, Time delay) {
+        if (!host_.stopping()) host_.sleep(delay + route_.latency + machine_.requester().carry_word(way, bytes));
     }
 
-    void read_from(Initiator& bus, std::uint64_t address, std::span<std::uint8_t> data) {
-        if (host_.stopping()) return peek_at(bus, address, data);
-        host_.sleep(bus.read(now(), address, data) - now());
-    }
-
-    void write_to(Initiator& bus, std::uint64_t address, std::span<const std::uint8_t> data) {
-        if (host_.stopping()) return;
-        const Time done = bus.write(now(), address, data);
-        host_.note_change();
-        host_.sleep(done - now());
+    /// Returns false if the run is being ended.
+    bool transfer(const pcie::Request& request, std::uint64_t address) {
+        if (host_.stopping()) return false;
+        pcie::Copier& engine = card_.dma(request.command);
+        const std::int64_t number = engine.start(now(), request, address);
+        const auto explain = [&] { return "The host waits for a transfer of " + card_.path(); };
+        return host_.wait_until(
+            {card_.path(), explain}, [&] { return engine.landed() >= number; }, &card_.dma_done());
     }
 
     /// Sleeps for as long as the register cannot change. That keeps the kernel out of the agenda's way, and lets it
@@ -112,10 +134,10 @@ private:
 
     alveo::Card& card_;
     Host& host_;
+    host::Machine& machine_;
+    const pcie::Route& route_;
     Metadata metadata_;
     std::map<std::uint64_t, const Wake*> wakes_;
-    Initiator control_{"control"};
-    Initiator dma_{"dma"};
 };
 
 }  // namespace
@@ -123,7 +145,7 @@ private:
 std::unique_ptr<Device> attach_card(Model& model, Host& host) {
     auto* card = dynamic_cast<alveo::Card*>(&model);
     if (!card) return nullptr;
-    return std::make_unique<SimulatedCard>(sc_core::sc_gen_unique_name("twinbed:driver"), *card, host);
+    return std::make_unique<SimulatedCard>(*card, host);
 }
 
 }  // namespace twinbed

@@ -9,7 +9,7 @@ namespace twinbed {
 class Host;
 class Model;
 
-/// The host's view of a model, if that is a card, or null. It must be made during elaboration.
+/// The host's view of a model, if that is a card, or null.
 std::unique_ptr<Device> attach_card(Model& model, Host& host);
 
 }  // namespace twinbed

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <optional>
 
@@ -8,6 +9,9 @@
 #include "tb/workloads/device.h"
 
 namespace twinbed {
+
+class Host;
+class Model;
 
 /// A figure that a workload measures. It is missing from the result until it is set.
 class Metric : public Declaration {
@@ -25,6 +29,9 @@ public:
 
     /// Whether a later step may set a metric of the same name, and so replace this one.
     bool replaceable = false;
+
+    /// The metric of which this is a share, if any. The summary shows such shares together.
+    const Metric* part_of = nullptr;
 
 private:
     Unit unit_;
@@ -56,6 +63,16 @@ public:
     virtual Device& device(const std::string& name) = 0;
     virtual NamedBuffer& buffer(const std::string& name) = 0;
 
+    /// The component that a setting names. `noun` is what it has to be. Throws InputError.
+    template <class Kind>
+    Kind& model(const Param<std::string>& name, const char* noun) {
+        return dynamic_cast<Kind&>(
+            find_model(name, noun, [](const Model& one) { return dynamic_cast<const Kind*>(&one) != nullptr; }));
+    }
+
+    /// Runs the programs.
+    virtual Host& host() = 0;
+
     /// A card's place among those of the platform, from 0.
     virtual int number_of(const Device& card) const = 0;
 
@@ -71,6 +88,9 @@ public:
 
     /// Splits a path such as "w0.cmac_1.version" into its device and register.
     std::pair<Device*, RegisterRef> find_register(const std::string& path);
+
+private:
+    virtual Model& find_model(const Param<std::string>& name, const char* noun, bool (*fits)(const Model&)) = 0;
 };
 
 /// A host program, which is one step of a scenario.
@@ -88,8 +108,33 @@ public:
     virtual void prepare() {}
     virtual void run() = 0;
 
+    /// For a step that goes on working behind the later ones: called after the last, also when the run is being ended.
+    virtual void conclude() {}
+
+    const std::deque<Scope>& parts() const { return parts_; }
+
 protected:
+    /// A place in which to declare findings and signals. Results show it beside the platform's components.
+    Scope& add_part(const std::string& path) { return parts_.emplace_back(path, settings()); }
+
     Lab* lab;
+
+private:
+    std::deque<Scope> parts_;
+};
+
+/// A workload whose metrics and parts can be given a prefix, so that a scenario can have several.
+class Measurement : public Workload {
+public:
+    using Workload::Workload;
+
+protected:
+    std::string named(const std::string& name) const { return as_->empty() ? name : *as_ + "." + name; }
+    Metric metric(const std::string& name, Unit unit, const char* doc) { return {this, named(name), unit, doc}; }
+    Scope& add_part(const std::string& name) { return Workload::add_part(named(name)); }
+
+private:
+    Param<std::string> as_{this, "as", "", "A prefix for the metrics, which tells several such steps apart"};
 };
 
 using Workloads = Registry<Workload, const Workload::Context&>;

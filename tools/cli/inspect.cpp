@@ -1,9 +1,10 @@
-#include <array>
+
 
 #include <fmt/core.h>
 
 #include "models/core/model.h"
 #include "models/core/text.h"
+#include "models/gpu/kernel.h"
 #include "platforms/library.h"
 #include "tb/scenario/describe.h"
 #include "tb/scenario/testbench.h"
@@ -12,17 +13,16 @@
 namespace twinbed {
 namespace {
 
-constexpr std::array file_kinds{FileKind::scenario, FileKind::platform, FileKind::design};
-
 std::vector<std::string> all_file_names() {
     std::vector<std::string> names;
     for (const FileKind kind : file_kinds) std::ranges::copy(shipped_names(kind), std::back_inserter(names));
     return names;
 }
 
-/// A platform or a design is checked inside a scenario that does nothing.
+/// A platform, a design or a preset is checked inside a scenario that does nothing.
 Scenario load_any(FileKind kind, const std::string& name, const std::vector<Override>& overrides) {
     if (kind == FileKind::scenario) return load_scenario(name, overrides);
+    if (kind == FileKind::preset) return load_bare_preset(argument(name), overrides);
     return kind == FileKind::platform ? load_bare_platform(argument(name), overrides)
                                       : load_bare_design(argument(name), overrides);
 }
@@ -57,6 +57,8 @@ int check_command(const std::string& file, const std::vector<Override>& override
 int list_command() {
     Table models({"", ""});
     add_entries(models, Models::entries());
+    Table kernels({"", ""});
+    add_entries(kernels, gpu::Kernels::entries());
     Table workloads({"", ""});
     add_entries(workloads, Workloads::entries());
     for (const auto& [name, doc] : built_in_steps()) workloads.add({name, doc});
@@ -64,7 +66,8 @@ int list_command() {
         return styled(title, Style::bold) + "\n" + body + "\n";
     };
     print(section("Scenarios", list_files(FileKind::scenario)) + section("Platforms", list_files(FileKind::platform)) +
-          section("Designs", list_files(FileKind::design)) + section("Models", models.text()) +
+          section("Designs", list_files(FileKind::design)) + section("Presets", list_files(FileKind::preset)) +
+          section("Models", models.text()) + section("GPU kernels, for gpu.launch", kernels.text()) +
           section("Workloads and other steps", workloads.text()) +
           "'twinbed describe NAME' shows the parameters of each.\n");
     return exit_status::passed;
@@ -75,13 +78,16 @@ int describe_command(const std::string& name, const std::vector<Override>& overr
         print(describe_model(name).text());
     } else if (Workloads::find(name) || built_in_steps().contains(name)) {
         print(describe_step(name).text());
+    } else if (gpu::Kernels::find(name)) {
+        print(describe_kernel(name).text());
     } else if (name == "sim") {
         print(describe_run_settings().text());
     } else if (const std::optional<FileKind> kind = kind_of(argument(name))) {
-        print(describe_testbench(Testbench(load_any(*kind, name, overrides), false)).text());
+        const Testbench testbench(load_any(*kind, name, overrides), false);
+        print((kind == FileKind::preset ? describe_preset(testbench) : describe_testbench(testbench)).text());
     } else {
         std::vector<std::string> names = all_file_names();
-        for (const auto& more : {Models::names(), Workloads::names()})
+        for (const auto& more : {Models::names(), Workloads::names(), gpu::Kernels::names()})
             names.insert(names.end(), more.begin(), more.end());
         throw InputError(fmt::format("there is nothing called '{}'; {}", name, suggest(name, names)));
     }
@@ -97,6 +103,7 @@ int reference_command() {
         "the origins.\n";
     for (const std::string& name : Models::names()) text += describe_model(name).markdown();
     for (const std::string& name : Workloads::names()) text += describe_step(name).markdown();
+    for (const std::string& name : gpu::Kernels::names()) text += describe_kernel(name).markdown();
     print(text + describe_run_settings().markdown());
     return exit_status::passed;
 }

@@ -65,10 +65,10 @@ void add_run(CLI::App& app, Arguments& arguments) {
 
 void add_commands(CLI::App& app, Arguments& arguments) {
     add_run(app, arguments);
-    CLI::App& check = *app.add_subcommand("check", "Check a scenario, platform or design without running it");
+    CLI::App& check = *app.add_subcommand("check", "Check a scenario, platform, design or preset without running it");
     check.add_option("FILE", arguments.name, "A path or a shipped name")->required();
     add_set(check, arguments);
-    app.add_subcommand("list", "List the scenarios, platforms, designs, models and workloads");
+    app.add_subcommand("list", "List the scenarios, platforms, designs, presets, models, kernels and workloads");
     CLI::App& describe = *app.add_subcommand("describe", "Show one of them, with its parameters");
     describe.add_option("NAME", arguments.name, "A name from 'list', or a path")->required();
     add_set(describe, arguments);

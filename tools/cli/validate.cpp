@@ -19,6 +19,7 @@ struct Case {
     std::string scenario;
     std::vector<PublishedFigure> all_figures;
     Node when;
+    Node shortcut;
 };
 
 std::vector<std::string> choose_scenarios(const std::string& pattern) {
@@ -40,7 +41,7 @@ std::vector<Case> find_cases(const std::string& pattern) {
         for (const PublishedFigure& figure : scenario.published) {
             std::string settings;
             for (const Node& variable : figure.when.map()) settings += variable.key + "=" + variable.text() + "\n";
-            if (seen.insert(settings).second) cases.push_back({name, scenario.published, figure.when});
+            if (seen.insert(settings).second) cases.push_back({name, scenario.published, figure.when, figure.shortcut});
         }
     }
     return cases;
@@ -48,8 +49,10 @@ std::vector<Case> find_cases(const std::string& pattern) {
 
 std::vector<std::string> arguments_for(const Case& one, bool exact) {
     std::vector<std::string> arguments{one.scenario};
-    for (const Node& variable : one.when.map())
-        arguments.insert(arguments.end(), {"--set", variable.key + "=" + variable.text()});
+    for (const Node* group : {&one.when, &one.shortcut}) {
+        for (const Node& variable : group->map())
+            arguments.insert(arguments.end(), {"--set", variable.key + "=" + variable.text()});
+    }
     if (exact) arguments.emplace_back("--exact");
     return arguments;
 }
@@ -64,6 +67,7 @@ std::string label(const Case& one) {
         if (std::ranges::any_of(one.all_figures, differs))
             parts.push_back(variable.key + "=" + replace_all(variable.text(), " ", ""));
     }
+    for (const Node& variable : one.shortcut.map()) parts.push_back(variable.key + "=" + variable.text());
     return join(parts, " ");
 }
 

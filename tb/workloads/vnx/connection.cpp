@@ -22,7 +22,7 @@ Connection::End::End(Scope* scope, const std::string& side, const char* card, in
       socket(scope, side + "_socket", socket, "Its socket's index; that modulo 4 is its generator's", between(0, 62)) {}
 
 Connection::Connection(const Context& context, Sockets usual)
-    : Workload(context),
+    : Measurement(context),
       near(this, "near", "w0", *interface, usual.near),
       far(this, "far", "w1", *interface, usual.far) {}
 

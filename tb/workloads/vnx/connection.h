@@ -6,7 +6,7 @@
 namespace twinbed::vnx {
 
 /// Gives two cards their addresses and a pair of sockets. Every VNx experiment starts with this.
-class Connection : public Workload {
+class Connection : public Measurement {
 public:
     struct Sockets {
         int near = 0;
@@ -53,18 +53,6 @@ protected:
 
 private:
     void prepare(End& end);
-};
-
-/// A connection, and then a measurement.
-class Experiment : public Connection {
-public:
-    using Connection::Connection;
-
-protected:
-    Param<std::string> as{this, "as", "", "A prefix for the metrics, which tells several such steps apart"};
-
-    std::string named(const std::string& name) const { return as->empty() ? name : *as + "." + name; }
-    Metric metric(const std::string& name, Unit unit, const char* doc) { return {this, named(name), unit, doc}; }
 };
 
 }  // namespace twinbed::vnx

@@ -11,9 +11,9 @@ namespace {
 using alveo::GeneratorMode;
 
 /// One generator sends time-stamped packets, the other card reflects them, and a collector stores each round trip.
-class RoundTrip final : public Experiment {
+class RoundTrip final : public Connection {
 public:
-    explicit RoundTrip(const Context& context) : Experiment(context, {.near = 2, .far = 0}) {}
+    explicit RoundTrip(const Context& context) : Connection(context, {.near = 2, .far = 0}) {}
 
 private:
     static constexpr std::int64_t sample_size = 4;

@@ -8,9 +8,9 @@ namespace {
 using alveo::GeneratorMode;
 
 /// Generators of one card produce, and those of the other consume.
-class Throughput final : public Experiment {
+class Throughput final : public Connection {
 public:
-    explicit Throughput(const Context& context) : Experiment(context, {.near = 7, .far = 1}) {}
+    explicit Throughput(const Context& context) : Connection(context, {.near = 7, .far = 1}) {}
 
 private:
     Param<std::int64_t> packets{this, "packets", 1'000'000, "Packets that each generator sends",

@@ -8,9 +8,9 @@ namespace twinbed::vnx {
 namespace {
 
 /// mm2s sends a buffer of random bytes, s2mm stores it, and the host compares the two.
-class BufferTransfer final : public Experiment {
+class BufferTransfer final : public Connection {
 public:
-    explicit BufferTransfer(const Context& context) : Experiment(context, {.near = 1, .far = 1}) {}
+    explicit BufferTransfer(const Context& context) : Connection(context, {.near = 1, .far = 1}) {}
 
 private:
     Param<Bytes> size{this, "size", 140'800_B, "Bytes to move; the kernels move whole beats of 64",

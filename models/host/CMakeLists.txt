@@ -1,0 +1,5 @@
+twinbed_layer(host
+  SOURCES
+    machine.cpp
+  USES pcie
+)

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "models/core/resource.h"
+
+namespace twinbed::pcie {
+
+/// Something that transfers share: one direction of a link, a DMA engine, a pool of tags. It counts in units of its
+/// own, such as bytes.
+class Capacity {
+public:
+    /// At the default rate a unit is one picosecond of its time.
+    Capacity(Scope* scope, const std::string& name, std::string doc, double units_per_second = 1e12)
+        : load_(scope, name, std::move(doc)) {
+        set_rate(units_per_second);
+    }
+
+    /// A rate of 0 closes it.
+    void set_rate(double units_per_second) { picoseconds_per_unit_ = 1e12 / units_per_second; }
+    bool is_closed() const { return std::isinf(picoseconds_per_unit_); }
+
+    double picoseconds_for(double units) const { return units * picoseconds_per_unit_; }
+    Time time_for(double units) const { return {std::llround(picoseconds_for(units))}; }
+    bool in_use() const { return users_ > 0; }
+    std::string path() const { return load_.path(); }
+
+private:
+    friend class Channel;
+    friend class Sharing;
+
+    void enter(Time now) {
+        if (users_++ == 0) load_.show_busy(now, true);
+    }
+
+    void leave(Time since, Time now, double units) {
+        load_.share(since, now, time_for(units));
+        if (--users_ == 0) load_.show_busy(now, false);
+    }
+
+    Resource load_;
+    double picoseconds_per_unit_ = 1;
+    int users_ = 0;
+
+    // While the shares are worked out: the part of its time that is left, and what the open claims need per byte.
+    double spare_ = 0;
+    double claimed_ = 0;
+};
+
+}  // namespace twinbed::pcie

@@ -1,0 +1,72 @@
+#include "models/pcie/sharing.h"
+
+#include "models/pcie/channel.h"
+
+namespace twinbed::pcie {
+
+void Sharing::advance(Time now) {
+    const auto passed = static_cast<double>((now - std::exchange(present_, now)).ps);
+    for (Channel* channel : active_) channel->bytes_left_ -= channel->rate_ * passed;
+}
+
+void Sharing::plan() {
+    if (active_.size() == 1) {
+        active_.front()->rate_ = active_.front()->rate_alone();
+    } else {
+        share_fairly();
+    }
+    Time next = Time::never();
+    for (Channel* channel : active_) {
+        const double left = std::clamp(channel->bytes_left_ / channel->rate_, 0.0, 1.0 * longest_run.ps);
+        channel->ends_ = present_ + Time{static_cast<std::int64_t>(left + 0.5)};  // NOLINT(*-incorrect-roundings)
+        next = std::min(next, channel->ends_);
+    }
+    timer_.set(next.ps);
+}
+
+/// Raises all rates together until a capacity is full, settles the channels that use it, and goes on with the others.
+void Sharing::share_fairly() {
+    const auto for_each_claim = [this](auto visit) {
+        for (const Channel* channel : open_) {
+            for (const Channel::Claim& claim : channel->claims_) visit(*claim.capacity, channel->time_per_byte(claim));
+        }
+    };
+    open_ = active_;
+    double settled = 0;
+    for_each_claim([](Capacity& capacity, double) { capacity.spare_ = 1; });
+    while (!open_.empty()) {
+        for_each_claim([](Capacity& capacity, double) { capacity.claimed_ = 0; });
+        for_each_claim([](Capacity& capacity, double time) { capacity.claimed_ += time; });
+        const Capacity* full = nullptr;
+        double rate = HUGE_VAL;
+        for_each_claim([&](const Capacity& capacity, double) {
+            if (capacity.spare_ >= rate * capacity.claimed_) return;
+            rate = capacity.spare_ / capacity.claimed_;
+            full = &capacity;
+        });
+        rate = settled = std::max(rate, settled);  // only rounding could make it less
+        std::erase_if(open_, [&](Channel* channel) {
+            if (std::ranges::count(channel->claims_, full, &Channel::Claim::capacity) == 0) return false;
+            channel->rate_ = rate;
+            for (const Channel::Claim& claim : channel->claims_)
+                claim.capacity->spare_ -= rate * channel->time_per_byte(claim);
+            return true;
+        });
+    }
+}
+
+void Sharing::end_transfers(Cycle now) {
+    change(Time{now}, [&] {
+        ended_.clear();
+        std::erase_if(active_, [&](Channel* channel) {
+            if (channel->ends_ <= present_) ended_.push_back(channel);
+            return channel->ends_ <= present_;
+        });
+        // What their owners start now is planned in one go.
+        ending_ = true;
+        for (Channel* channel : ended_) channel->end_transfer(present_);
+        ending_ = false;
+    });
+}
+
+}  // namespace twinbed::pcie

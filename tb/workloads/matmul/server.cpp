@@ -1,0 +1,126 @@
+#include "tb/workloads/matmul/server.h"
+
+#include <fmt/core.h>
+
+#include "models/gpu/kernels/sgemm.h"
+
+namespace twinbed::matmul {
+
+Server::Server(const Context& context)
+    : settings_(context.settings),
+      findings_(context.findings),
+      host_(context.lab.host()),
+      nic_(context.lab.model<nic::Nic>(settings_.nic, "NIC")),
+      gpu_(context.lab.model<gpu::Gpu>(settings_.gpu, "GPU")),
+      phases_(context.phases) {
+    if (format_.frame_size(format_.chunk_floats) > nic_.longest_frame()) {
+        throw InputError(fmt::format("a full chunk needs frames of {} bytes; raise {}, or shorten the chunk",
+                                     format_.frame_size(format_.chunk_floats), nic_.mtu().path()));
+    }
+    gpu::Sgemm::load_library(gpu_.chip());
+    for (int queue = 0; queue < *settings_.queues; ++queue) {
+        const DmaBuffer ring =
+            allocate_for_dma(gpu_.endpoint(), nullptr, *settings_.semaphores * gpu::Semaphores::spacing, "semaphores");
+        semaphores_.emplace_back(*ring.memory, ring.address, *settings_.semaphores).watch([this, queue](Time now) {
+            signalled_.raise(now);
+            kernel_.retry(now, queue);
+        });
+    }
+    const Replier::Context shared{settings_, findings_, host_, nic_, gpu_, thread_, computing_};
+    replier_ = *settings_.send == "gpu" ? make_send_kernel(shared) : make_cpu_replier(shared);
+}
+
+void Server::open() {
+    launch_receive_kernel();
+    rings_.open(thread_, *settings_.port);
+    replier_->open();
+    host_.spawn([this] { serve(); });
+}
+
+bool Server::any_ready() const {
+    for (int queue = 0; queue < *settings_.queues; ++queue) {
+        if (is_ready(queue)) return true;
+    }
+    return false;
+}
+
+bool Server::poll(Time deadline) {
+    thread_.wait({"poll", &signalled_, [this] { return any_ready(); }, [this] { return explain_polling(); }, deadline});
+    return !thread_.stopping();
+}
+
+void Server::begin_job(Marks& marks) {
+    in_job_ = true;
+    marks.at[Marks::seen] = Simulation::now();
+}
+
+bool Server::multiply(Marks& marks, std::int64_t n, const std::array<gpu::Buffer, 3>& matrices) {
+    // A and B came row by row, so to a column-major library both are transposed.
+    sgemm_ = std::make_unique<gpu::Sgemm>(gpu::Sgemm::Shape{n, n, n, true}, matrices[matrix_a], matrices[matrix_b],
+                                          matrices[matrix_c]);
+    const Time start = Simulation::now();
+    computing_.launch("sgemm", *sgemm_);
+    if (!computing_.synchronize()) return false;
+    const Time now = marks.at[Marks::multiplied] = Simulation::now();
+    if (n < gpu::Sgemm::calibrated_from && (now - start) * 10 > now - marks.at[Marks::first_request])
+        findings_.rough.raise(now, [] { return gpu::Sgemm::rough_estimate; });
+    return true;
+}
+
+void Server::reply(const Marks& marks, std::int64_t n, const gpu::Buffer& c, const ethernet::Datagram& request) {
+    account_for_reply();
+    replying_ = marks;
+    replier_->send(
+        {c, n, {request.to.mac, request.to.ip, reply_source_port}, {request.from.mac, request.from.ip, reply_port}});
+}
+
+void Server::end_job() {
+    in_job_ = false;
+    ++jobs_;
+    host_.note_change();
+}
+
+/// The server's thread does not learn when the NIC is done with a reply, so this is put off for as long as it can be.
+void Server::account_for_reply() {
+    if (!replying_) return;
+    replying_->at[Marks::replied] = replier_->last_sent();
+    phases_.add(*replying_);
+    replying_.reset();
+}
+
+void Server::close() {
+    const auto explain = [&] {
+        return fmt::format("The run waits for the server, which has done {} of {} jobs", jobs_, *settings_.jobs);
+    };
+    const bool done = host_.wait_until(
+        {findings_.path(), explain}, [&] { return jobs_ >= *settings_.jobs && !in_job_; }, nullptr);
+    while (done && !replier_->is_drained() && !host_.stopping()) host_.sleep(10_us);
+    if (!in_job_ && replier_->is_drained()) account_for_reply();
+}
+
+namespace {
+
+class ServerStep final : public Measurement {
+public:
+    using Measurement::Measurement;
+
+private:
+    ServerSettings settings{this};
+    ServerFindings findings{&add_part("server")};
+    Phases phases{this, named("server.time")};
+    std::unique_ptr<Server> server;
+
+    void prepare() override {
+        const Server::Context context{settings, findings, phases, *lab};
+        server = settings.is_original() ? make_original_server(context) : make_repaired_server(context);
+    }
+
+    void run() override { server->open(); }
+    void conclude() override { server->close(); }
+};
+
+const Workloads::Add<ServerStep> server_workload{"matmul.server",
+                                                 "Starts the matrix service on a NIC and a GPU, for the later steps"};
+
+}  // namespace
+}  // namespace twinbed::matmul
