@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 namespace twinbed {
 
@@ -38,6 +39,12 @@ std::uint64_t load_big(const std::uint8_t* at) {
 template <int Size>
 void store_big(std::uint8_t* at, std::uint64_t value) {
     store_little<Size>(at, swap_bytes<Size>(value));
+}
+
+/// Returns the end of the copy. With GCC 12, std::ranges::copy moves constant bytes one at a time.
+inline std::uint8_t* copy_bytes(std::span<const std::uint8_t> from, std::uint8_t* to) {
+    if (!from.empty()) std::memcpy(to, from.data(), from.size());
+    return to + from.size();
 }
 
 constexpr std::uint64_t low_bits(int count) {

@@ -31,11 +31,18 @@ std::span<std::uint8_t> stored(std::vector<std::uint8_t>* page, const PagePart& 
 
 }  // namespace
 
+SparseMemory::Table* SparseMemory::find_table(std::uint64_t number) const {
+    auto& recent = recent_[number % recent_.size()];
+    if (recent.second && recent.first == number) return recent.second;
+    const auto found = tables_.find(number);
+    if (found == tables_.end()) return nullptr;
+    recent = {number, &found->second};
+    return recent.second;
+}
+
 SparseMemory::Page* SparseMemory::find(std::uint64_t number) const {
-    const auto table = tables_.find(number / table_size);
-    if (table == tables_.end()) return nullptr;
-    Page& page = table->second[number % table_size];
-    return page.empty() ? nullptr : &page;
+    Table* table = find_table(number / table_size);
+    return !table || (*table)[number % table_size].empty() ? nullptr : &(*table)[number % table_size];
 }
 
 /// Skips a whole table at a time where there is none, so that terabytes of zeros take no time.
@@ -44,11 +51,10 @@ void SparseMemory::for_each_stored(std::uint64_t address, std::size_t size, Visi
     constexpr std::size_t table_bytes = table_size * page_size;
     for (std::size_t done = 0; done < size;) {
         const std::size_t length = std::min(size - done, table_bytes - (address + done) % table_bytes);
-        if (const auto found = tables_.find((address + done) / table_bytes); found != tables_.end()) {
-            Table& table = found->second;
+        if (Table* table = find_table((address + done) / table_bytes)) {
             for_each_page(address + done, length, [&](PagePart part) {
                 part.done += done;
-                if (Page& page = table[part.page % table_size]; !page.empty()) visit(page, part);
+                if (Page& page = (*table)[part.page % table_size]; !page.empty()) visit(page, part);
             });
         }
         done += length;
@@ -56,16 +62,22 @@ void SparseMemory::for_each_stored(std::uint64_t address, std::size_t size, Visi
 }
 
 SparseMemory::Page& SparseMemory::add(std::uint64_t number) {
-    Page& page = tables_[number / table_size][number % table_size];
+    Table* table = find_table(number / table_size);
+    Page& page = (table ? *table : tables_[number / table_size])[number % table_size];
     ++resident_;
     if (spare_.empty()) return page;
     page.swap(spare_.back());
     spare_.pop_back();
+    if (spare_.empty()) return page;
+    // The next one has probably left the cache, and will soon be written.
+    constexpr std::size_t cache_line = 64;
+    for (std::size_t at = 0; at < spare_.back().capacity(); at += cache_line)
+        __builtin_prefetch(spare_.back().data() + at, 1);
     return page;
 }
 
 void SparseMemory::release(Page& page) {
-    // A ring frees and fills pages all the time. Kept ones need no allocation, and are still in the cache.
+    // A ring frees and fills pages all the time. Kept ones need no allocation.
     constexpr std::size_t most_spare = 16'384;
     --resident_;
     Page freed = std::move(page);

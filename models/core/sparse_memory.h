@@ -32,7 +32,8 @@ private:
     static constexpr std::size_t table_size = 256;
     using Table = std::array<Page, table_size>;
 
-    /// Null if the page has no data.
+    /// Both are null if there is no data.
+    Table* find_table(std::uint64_t number) const;
     Page* find(std::uint64_t number) const;
     template <class Visit>
     void for_each_stored(std::uint64_t address, std::size_t size, Visit visit) const;
@@ -40,6 +41,7 @@ private:
     void release(Page& page);
 
     mutable std::unordered_map<std::uint64_t, Table> tables_;
+    mutable std::array<std::pair<std::uint64_t, Table*>, 61> recent_{};  // spares most look-ups
     std::vector<Page> spare_;
     std::size_t resident_ = 0;
 };

@@ -76,7 +76,7 @@ void Station::answer(Time now, Packet request) {
                            [] { return "ARP requests or pings came faster than answers left. Send fewer."; });
     }
     Packet frame = answered_.make(now, request->size());
-    std::ranges::copy(request->bytes(), frame->data());
+    copy_bytes(request->bytes(), frame->data());
     make_answer(frame->bytes(), mac_);
     answers_.push() = {now + *answer_latency_, std::move(frame)};
     asked_.deliver(std::move(request));

@@ -31,7 +31,7 @@ Packet Tester::take_next(Time now) {
     const auto [traffic, next] = *turn;
     sending_.erase(turn);
     Packet frame = sent_.make(now, std::ssize(next.bytes));
-    std::ranges::copy(next.bytes, frame->data());
+    copy_bytes(next.bytes, frame->data());
     if (frame->size() < frame::least_size) frame->resize(frame::least_size);
 
     const std::int64_t slot = frame::slot_on_wire(frame->size());

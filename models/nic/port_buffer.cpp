@@ -13,8 +13,9 @@ bool PortBuffer::admit(Time now, Packet& frame) {
         discards_(now, std::move(frame), [&] {
             return fmt::format(
                 "The port's buffer was full, because frames came faster than the NIC could write them over PCIe. Use a "
-                "faster slot, or send less{}",
-                pausing_ ? ". It had asked for a pause, which the sender did not heed in time." : ", or use PAUSE.");
+                "faster slot or send less{}",
+                pausing_ ? ". It had asked for a pause, which the sender did not heed in time."
+                         : ". With PAUSE the sender would wait instead.");
         });
         return false;
     }

@@ -18,7 +18,7 @@ constexpr const char* microsoft_key =
     "6d5a56da255b0ec24167253d43a38fb0d0ca2bcbae7b30b477cb2da38030f20c6a42b73bbeac01fa";
 
 void append(FlowKey& key, std::span<const std::uint8_t> bytes) {
-    std::ranges::copy(bytes, key.bytes.begin() + key.size);
+    copy_bytes(bytes, &key.bytes[key.size]);
     key.size += bytes.size();
 }
 

@@ -4,6 +4,11 @@
 
 namespace twinbed::pcie {
 
+/// Like std::llround() for a time that is not negative, but without a call for every packet.
+inline Time round_time(double picoseconds) {
+    return {(static_cast<std::int64_t>(2 * std::clamp(picoseconds, 0.0, 1.0 * longest_run.ps)) + 1) / 2};
+}
+
 /// Something that transfers share: one direction of a link, a DMA engine, a pool of tags. It counts in units of its
 /// own, such as bytes.
 class Capacity {
@@ -19,7 +24,7 @@ public:
     bool is_closed() const { return std::isinf(picoseconds_per_unit_); }
 
     double picoseconds_for(double units) const { return units * picoseconds_per_unit_; }
-    Time time_for(double units) const { return {std::llround(picoseconds_for(units))}; }
+    Time time_for(double units) const { return round_time(picoseconds_for(units)); }
     bool in_use() const { return users_ > 0; }
     std::string path() const { return load_.path(); }
 

@@ -131,7 +131,7 @@ void Poster::post(Time now, std::uint64_t address, std::span<const std::uint8_t>
     Write& write = writes_.push();
     write.address = address;
     write.size = data.size();
-    std::ranges::copy(data, write.bytes.begin());
+    copy_bytes(data, write.bytes.data());
     channel_.start(now, {{Command::write, address, std::ssize(data)}});
 }
 

@@ -24,25 +24,21 @@ Requester::Requester(Scope* scope, Node& node, Limits limits)
       fault_(scope, "dma-fault", "A transfer went to an address that is neither pinned memory nor mapped in a BAR"),
       no_route_(scope, "no-peer-route", "A transfer went to a device that this one cannot reach") {}
 
-Requester::Destination Requester::locate(const Request& request) {
+Requester::Destination Requester::look_up(const Request& request) {
     if (std::exchange(closings_, root().closings()) != closings_) recent_ = {};
-    const auto holds = [&](const Destination& one) {
-        return one.window && one.window->holds(request.address, request.size);
-    };
-    if (!holds(recent_[0])) std::swap(recent_[0], recent_[1]);
-    if (!holds(recent_[0])) {
-        const Window* window = root().find(request.address, request.size);
-        if (!window || window->node == &node_) return {};
-        recent_[0] = {window, &root().route(node_, *window->node)};
-    }
-    return closed_limit(request.command, *recent_[0].route) ? Destination{} : recent_[0];
+    const Window* window = root().find(request.address, request.size);
+    if (!window || window->node == &node_) return {};
+    const Route& route = root().route(node_, *window->node);
+    if (closed_limit(request.command, route)) return {};
+    Recent& recent = recent_[next_recent_++ % recent_.size()];
+    recent = {*window, request.command, {window, &route}};
+    return recent.destination;
 }
 
-const Window* Requester::reach(Time now, const Request& request) {
-    if (const Window* window = locate(request).window) return window;
+void Requester::report_failure(Time now, const Request& request) {
     if (const Window* window = root().find(request.address, request.size); window && window->node != &node_) {
-        no_route_.raise(now, [&] { return explain_closed(request.command, root().route(node_, *window->node)) + "."; });
-        return nullptr;
+        return no_route_.raise(
+            now, [&] { return explain_closed(request.command, root().route(node_, *window->node)) + "."; });
     }
     fault_.raise(now, [&] {
         return fmt::format(
@@ -51,7 +47,6 @@ const Window* Requester::reach(Time now, const Request& request) {
             verb(request.command), request.size, request.address,
             request.command == Command::read ? "It returned ones." : "Its data was lost.");
     });
-    return nullptr;
 }
 
 std::string Requester::explain_closed(Command command, const Route& route) const {

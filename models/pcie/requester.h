@@ -53,9 +53,30 @@ private:
         const Route* route = nullptr;
     };
 
+    struct Recent {
+        Window window;
+        Command command = Command::write;
+        Destination destination;
+    };
+
     /// Empty if the request cannot arrive.
-    Destination locate(const Request& request);
-    const Window* reach(Time now, const Request& request);
+    Destination locate(const Request& request) {
+        for (const Recent& recent : recent_) {
+            if (recent.window.holds(request.address, request.size) && recent.command == request.command &&
+                closings_ == root().closings())
+                return recent.destination;
+        }
+        return look_up(request);
+    }
+
+    const Window* reach(Time now, const Request& request) {
+        const Window* window = locate(request).window;
+        if (!window) report_failure(now, request);
+        return window;
+    }
+
+    Destination look_up(const Request& request);
+    [[gnu::cold]] void report_failure(Time now, const Request& request);
     std::string explain_closed(Command command, const Route& route) const;
 
     Node& node_;
@@ -63,7 +84,8 @@ private:
     Capacity tags_;
     Finding fault_;
     Finding no_route_;
-    std::array<Destination, 2> recent_;  // a device mostly goes to and fro between data and a queue
+    std::array<Recent, 8> recent_;  // a device mostly goes round a few buffers and queues
+    std::size_t next_recent_ = 0;
     std::int64_t closings_ = 0;
 };
 

@@ -17,8 +17,7 @@ void Sharing::plan() {
     }
     Time next = Time::never();
     for (Channel* channel : active_) {
-        const double left = std::clamp(channel->bytes_left_ / channel->rate_, 0.0, 1.0 * longest_run.ps);
-        channel->ends_ = present_ + Time{static_cast<std::int64_t>(left + 0.5)};  // NOLINT(*-incorrect-roundings)
+        channel->ends_ = present_ + round_time(channel->bytes_left_ / channel->rate_);
         next = std::min(next, channel->ends_);
     }
     timer_.set(next.ps);

@@ -32,8 +32,7 @@ PeerLimits::PeerLimits(Scope* scope, const std::string& name, const std::string&
     }
 }
 
-RootComplex& Node::root() {
-    if (root_) return *root_;
+RootComplex& Node::find_root() {
     Node* top = this;
     for (int depth = 0; top->uplink_ && depth < deepest_tree; ++depth) top = &top->uplink_->slot().node;
     root_ = dynamic_cast<RootComplex*>(top);

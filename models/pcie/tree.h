@@ -62,7 +62,7 @@ public:
     Link* uplink() const { return uplink_; }
 
     /// Throws InputError if links lead round in a circle.
-    virtual RootComplex& root();
+    RootComplex& root() { return root_ ? *root_ : find_root(); }
 
     /// What it adds to each TLP that passes through. It is 0 for a device.
     virtual Time latency() const { return {}; }
@@ -80,6 +80,8 @@ public:
 
 private:
     friend class Link;
+
+    RootComplex& find_root();
 
     std::string path_;
     Link* uplink_ = nullptr;

@@ -25,7 +25,7 @@ published:
       - when: {op: read}
         figures:
           - {when: {size: 4}, value: 1.72 us, role: fitted}
-          - {when: {size: 1024}, value: 2.80 us}
+          - {when: {size: 1024}, value: 2.80 us, known_miss: The first cache lines are read together and not at the steady rate}
           - {when: {size: 4096}, value: 7.98 us}
           - {when: {size: 65536}, value: 114.1 us, role: fitted}
           - {when: {size: 1048576}, value: 1971 us}

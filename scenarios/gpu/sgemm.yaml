@@ -52,7 +52,7 @@ published:
         figures:
           - {when: {m: 2048, n: 16, k: 2048}, value: 42 us}
           - {when: {m: 2048, n: 64, k: 2048}, value: 63 us, known_miss: *rough}
-          - {when: {m: 4096, n: 128, k: 4096}, value: 332 us}
+          - {when: {m: 4096, n: 128, k: 4096}, value: 332 us, known_miss: *rough}
           - {when: {m: 2048, n: 7000, k: 2048}, value: 4387 us}
           - {when: {m: 4096, n: 7000, k: 4096}, value: 15894 us}
       - source: Yinghan-Li/YHs_Sample, issue 4

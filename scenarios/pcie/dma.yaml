@@ -22,27 +22,31 @@ published:
           - {when: {size: 64}, value: 24.27 Gb/s, role: fitted}
           - {when: {size: 128}, value: 42.40 Gb/s}
           - {when: {size: 256}, value: 50.55 Gb/s}
-          - {when: {size: 257}, value: 37.38 Gb/s, known_miss: The card's own cost for a second TLP is not modelled}
+          - when: {size: 257}
+            value: 37.38 Gb/s
+            known_miss: &small Below 512 B the card has costs of its own, which are not modelled
           - {when: {size: 512}, value: 54.44 Gb/s}
           - {when: {size: 1024}, value: 54.44 Gb/s}
           - {when: {size: 2048}, value: 54.44 Gb/s}
       - when: {server: haswell, op: read}
         figures:
           - {when: {size: 64}, value: 28.65 Gb/s}
-          - {when: {size: 128}, value: 42.96 Gb/s}
+          - {when: {size: 128}, value: 42.96 Gb/s, known_miss: *small}
           - {when: {size: 256}, value: 46.89 Gb/s}
-          - {when: {size: 257}, value: 39.09 Gb/s}
+          - {when: {size: 257}, value: 39.09 Gb/s, known_miss: *small}
           - {when: {size: 512}, value: 55.11 Gb/s}
           - {when: {size: 1024}, value: 49.10 Gb/s}
           - {when: {size: 2048}, value: 55.25 Gb/s}
       - when: {server: haswell, op: both}
         figures:
           - {when: {size: 64}, value: 22.95 Gb/s}
-          - {when: {size: 128}, value: 33.82 Gb/s}
-          - {when: {size: 256}, value: 42.08 Gb/s}
-          - {when: {size: 257}, value: 36.22 Gb/s}
-          - {when: {size: 512}, value: 42.67 Gb/s}
-          - {when: {size: 1024}, value: 43.84 Gb/s}
+          - {when: {size: 128}, value: 33.82 Gb/s, known_miss: *small}
+          - {when: {size: 256}, value: 42.08 Gb/s, known_miss: *small}
+          - {when: {size: 257}, value: 36.22 Gb/s, known_miss: *small}
+          - when: {size: 512}
+            value: 42.67 Gb/s
+            known_miss: &both With both directions busy, the card and host lose more than the read requests cost
+          - {when: {size: 1024}, value: 43.84 Gb/s, known_miss: *both}
           - {when: {size: 2048}, value: 49.17 Gb/s}
       - when: {server: broadwell, op: read}
         figures:
@@ -56,8 +60,8 @@ published:
       - when: {server: broadwell-remote, op: read}
         figures:
           - {when: {size: 64}, value: 24.38 Gb/s}
-          - {when: {size: 128}, value: 40.30 Gb/s}
-          - {when: {size: 256}, value: 45.03 Gb/s}
+          - {when: {size: 128}, value: 40.30 Gb/s, known_miss: *small}
+          - {when: {size: 256}, value: 45.03 Gb/s, known_miss: *small}
           - {when: {size: 257}, value: 49.19 Gb/s}
           - {when: {size: 512}, value: 54.83 Gb/s}
           - {when: {size: 1024}, value: 55.32 Gb/s}

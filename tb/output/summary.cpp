@@ -32,7 +32,7 @@ std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fract
 std::string heading(const Result& result) {
     std::vector<std::string> settings;
     for (const Node& variable : result.config["vars"].map()) {
-        if (variable.kind() == Node::Kind::text)
+        if (variable.kind() == Node::Kind::text && !variable.text().empty())
             settings.push_back(variable.key + "=" + replace_all(variable.text(), " ", ""));
     }
     return styled(result.title, Style::bold) + "\n" + wrap(join(settings, " "), 2);

@@ -38,12 +38,15 @@ void collect_findings(const Platform& platform, Result& result) {
 }
 
 /// Load is measured from the first use of the busiest resource to its last, so a timeout at the end dilutes nothing.
-void collect_loads(const Platform& platform, Result& result) {
+/// It is measured over the whole of the jobs if that is longer.
+void collect_loads(const Platform& platform, const Steps& steps, Result& result) {
     std::vector<Resource*> used = platform.declared<Resource>();
     std::erase_if(used, [](const Resource* resource) { return resource->busy() == Time{}; });
     if (used.empty()) return;
     const Resource& busiest = *std::ranges::max(used, {}, &Resource::busy);
-    const double seconds = std::max(busiest.last_use() - busiest.first_use(), busiest.busy()).seconds();
+    Time period = std::max(busiest.last_use() - busiest.first_use(), busiest.busy());
+    for (const WorkingTime* jobs : steps.declared<WorkingTime>()) period = std::max(period, jobs->total());
+    const double seconds = period.seconds();
     for (const Resource* resource : used) {
         result.loads.push_back({resource->place(), resource->name(), resource->busy().seconds() / seconds});
     }
@@ -87,7 +90,7 @@ void collect(const Platform& platform, const Steps& steps, Result& result) {
         if (input->waiting() > 0) result.frames.queued.emplace_back(input->path(), input->waiting());
     }
     collect_findings(platform, result);
-    collect_loads(platform, result);
+    collect_loads(platform, steps, result);
     collect_hops(platform, result);
 }
 

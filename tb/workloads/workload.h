@@ -3,6 +3,7 @@
 #include <deque>
 #include <filesystem>
 #include <optional>
+#include <utility>
 
 #include "models/core/param.h"
 #include "models/core/registry.h"
@@ -36,6 +37,20 @@ public:
 private:
     Unit unit_;
     std::optional<double> value_;
+};
+
+/// How long a workload's jobs were under way. A resource that is busy for one phase of them is not saturated.
+class WorkingTime : public Declaration {
+public:
+    explicit WorkingTime(Scope* scope) : Declaration(scope, "", "") {}
+
+    /// Jobs come in the order of their end, and may overlap.
+    void add(Time from, Time to) { total_ += to - std::max(from, std::exchange(last_end_, to)); }
+    Time total() const { return total_; }
+
+private:
+    Time total_;
+    Time last_end_;
 };
 
 /// Raw measurements in clock cycles, which become a histogram and <name>.csv.

@@ -140,7 +140,7 @@ private:
     void file(Time now, Pending& job, std::int64_t chunk, std::span<const std::uint8_t> data) {
         if (*checks) {
             job.reply.resize(job.job.n * job.job.n);
-            std::ranges::copy(data, bytes_of(std::span(job.reply).subspan(chunk * format.chunk_floats)).begin());
+            copy_bytes(data, bytes_of(std::span(job.reply).subspan(chunk * format.chunk_floats)).data());
         }
         if (job.arrived[chunk]) return;
         job.arrived[chunk] = true;

@@ -24,7 +24,7 @@ public:
             context_.thread.work("build a packet", *context_.settings.packet_time);
             if (context_.thread.stopping()) break;
             send_chunk(reply, chunk, product);
-            context_.thread.pause("pace", *context_.settings.pacing);
+            context_.thread.work("pace", *context_.settings.pacing);
         }
         machine_.free(product);
     }

@@ -3,7 +3,8 @@
 namespace twinbed::matmul {
 
 Phases::Phases(Scope* step, const std::string& name)
-    : whole_(step, name, Unit::time, "From a job's first request at the NIC to its last reply there; the mean") {
+    : whole_(step, name, Unit::time, "From a job's first request at the NIC to its last reply there; the mean"),
+      working_(step) {
     constexpr std::array<std::pair<const char*, const char*>, Marks::count - 1> parts{{
         {"request", "A and B arrive"},
         {"window", "The last packet waits for a receive call to end"},
@@ -30,6 +31,7 @@ void Phases::add(Marks marks) {
         whole += totals_[part] += at[part + 1] - at[part];
         parts_[part].set(totals_[part].seconds() / static_cast<double>(jobs_));
     }
+    working_.add(at.front(), at.back());
     whole_.set(whole.seconds() / static_cast<double>(jobs_));
 }
 

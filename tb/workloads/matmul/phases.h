@@ -32,6 +32,7 @@ public:
 private:
     Metric whole_;
     std::deque<Metric> parts_;
+    WorkingTime working_;
     std::array<Time, Marks::count - 1> totals_{};
     std::int64_t jobs_ = 0;
 };

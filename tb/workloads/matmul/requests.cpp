@@ -52,7 +52,7 @@ std::optional<ethernet::Traffic::Frame> Requests::next() {
 
     const std::span payload = std::span(frame_).subspan(ethernet::udp_frame_overhead);
     format_.write(payload, Kind::request, header);
-    std::ranges::copy(bytes_of(floats), payload.begin() + format_.header_size());
+    copy_bytes(bytes_of(floats), &payload[format_.header_size()]);
     frame_.resize(size);
     ethernet::write_udp_headers(frame_, sending_.from(job_.first_flow + packet % sending_.flows()), sending_.to());
     ethernet::fill_checksums(frame_);

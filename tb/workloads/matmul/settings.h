@@ -39,7 +39,7 @@ struct ServerSettings : Scope {
                             "CPU time to build a reply packet, with its checksums",
                             between(1_ns, 1_s),
                             Origin::assumed};
-    Param<Time> pacing{this,          "pacing", 1_ms, "The CPU's wait after each reply packet", between(0_ns, 1_s),
+    Param<Time> pacing{this,          "pacing", 1_ms, "The CPU's busy wait after each reply packet", between(0_ns, 1_s),
                        Origin::source};
     Param<Time> timeout{this, "timeout", 100_ms, "Repaired: the silence after which it gives a job up",
                         between(1_us, 3600_s)};
