@@ -93,7 +93,7 @@ void SparseMemory::read(std::uint64_t address, std::span<std::uint8_t> data) con
     });
 }
 
-void SparseMemory::write(std::uint64_t address, std::span<const std::uint8_t> data) {
+[[gnu::flatten]] void SparseMemory::write(std::uint64_t address, std::span<const std::uint8_t> data) {
     for_each_page(address, data.size(), [&](const PagePart& part) {
         const std::span bytes = data.subspan(part.done, part.size);
         Page* found = find(part.page);
@@ -114,7 +114,7 @@ void SparseMemory::copy(std::uint64_t address, const SparseMemory& source, std::
                            [&](Page& page, const PagePart& part) { write(address + part.done, stored(&page, part)); });
 }
 
-void SparseMemory::clear(std::uint64_t address, std::size_t size) {
+[[gnu::flatten]] void SparseMemory::clear(std::uint64_t address, std::size_t size) {
     for_each_stored(address, size, [&](Page& page, const PagePart& part) {
         if (part.offset == 0 && part.size >= page.size()) return release(page);
         std::ranges::fill(stored(&page, part), 0);

@@ -41,7 +41,7 @@ private:
     void release(Page& page);
 
     mutable std::unordered_map<std::uint64_t, Table> tables_;
-    mutable std::array<std::pair<std::uint64_t, Table*>, 61> recent_{};  // spares most look-ups
+    mutable std::array<std::pair<std::uint64_t, Table*>, 64> recent_{};  // spares most look-ups
     std::vector<Page> spare_;
     std::size_t resident_ = 0;
 };

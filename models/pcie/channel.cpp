@@ -11,7 +11,14 @@ Channel::Channel(Scope* scope, Requester& requester, Handlers handlers)
 
 void Channel::start(Time now, std::initializer_list<Request> parts) {
     if (waiting_.empty()) waiting_since_ = now;
-    for (const Request& part : parts) waiting_.push() = {part, &part + 1 == parts.end()};
+    for (const Request& part : parts) {
+        Shape& shape = waiting_.push();
+        shape.route = part.size > 0 ? requester_.locate(part).route : nullptr;
+        shape.size = part.size;
+        shape.head = std::min<std::int64_t>(part.size, request_boundary - part.address % request_boundary);
+        shape.command = part.command;
+        shape.last = &part + 1 == parts.end();
+    }
     if (!busy_) begin_transfer(now);
 }
 
@@ -19,44 +26,66 @@ void Channel::begin_transfer(Time now) {
     stalled_ += now - std::exchange(waiting_since_, now);
     busy_ = true;
     began_ = now;
-    claims_.clear();
-    latency_ = {};
-    std::int64_t bytes = 0;
-    for (bool last = false; !last; waiting_.pop()) {
-        add_part(waiting_.front().request);
-        bytes += waiting_.front().request.size;
-        last = waiting_.front().last;
+    if (take_shapes()) work_out_claims();
+    bytes_left_ = bytes_;
+    for (const Claim& one : claims_) {
+        one.capacity->enter(now);
+        if (one.link) one.link->count(one.tlps, static_cast<std::int64_t>(one.units));
     }
-    // Even a transfer that goes nowhere has to claim something, or it would have no rate.
-    if (claims_.empty()) claim(requester_.tags_, 1);
-    bytes_left_ = static_cast<double>(std::max<std::int64_t>(bytes, 1));
-    if (engine_) claim(*engine_, counts_ == Counts::bytes ? bytes_left_ : 1);
-    per_byte_ = 1 / bytes_left_;
-    for (const Claim& one : claims_) one.capacity->enter(now);
     requester_.root().sharing().add(now, *this);
 }
 
-void Channel::add_part(const Request& request) {
-    const Route* route = requester_.locate(request).route;
-    if (!route || request.size == 0) return;
-    const bool reads = request.command == Command::read;
-    if (route->peers) claim((reads ? route->peers->reads : route->peers->writes).capacity, request.size);
-    if (Capacity* memory = route->completer->completer.memory) claim(*memory, request.size);
-    if (reads) return add_read(request, *route);
-    const std::int64_t largest = std::min(requester_.limits_.largest_write, requester_.root().mps());
-    const std::int64_t tlps = count_tlps(request.address, request.size, largest);
-    claim_links(route->there, tlps, request.size + tlps * request_overhead);
-    latency_ = std::max(latency_, route->latency);
+/// Returns whether they differ from those of the transfer before.
+bool Channel::take_shapes() {
+    bool differs = false;
+    for (std::size_t part = 0;; ++part) {
+        const Shape& shape = waiting_.front();
+        if (part == shapes_.size() || shapes_[part] != shape) {
+            differs = true;
+            shapes_.resize(part);
+            shapes_.push_back(shape);
+        }
+        waiting_.pop();
+        if (shapes_[part].last) return differs;
+    }
 }
 
-void Channel::add_read(const Request& request, const Route& route) {
+void Channel::work_out_claims() {
+    claims_.clear();
+    latency_ = {};
+    bytes_ = 0;
+    for (const Shape& shape : shapes_) {
+        const auto size = static_cast<double>(shape.size);
+        bytes_ += size;
+        if (!shape.route) continue;
+        const bool reads = shape.command == Command::read;
+        if (PeerLimits* peers = shape.route->peers) claim((reads ? peers->reads : peers->writes).capacity, size);
+        if (Capacity* memory = shape.route->completer->completer.memory) claim(*memory, size);
+        reads ? add_read(shape) : add_write(shape);
+    }
+    // Even a transfer that goes nowhere has to claim something, or it would have no rate.
+    if (claims_.empty()) claim(requester_.tags_, 1);
+    bytes_ = std::max(bytes_, 1.0);
+    per_byte_ = 1 / bytes_;
+    if (engine_) claim(*engine_, counts_ == Counts::bytes ? bytes_ : 1);
+}
+
+void Channel::add_write(const Shape& shape) {
+    const std::int64_t largest = std::min(requester_.limits_.largest_write, requester_.root().mps());
+    const std::int64_t tlps = count_tlps(shape.head, shape.size, largest);
+    claim_links(shape.route->there, tlps, shape.size + tlps * request_overhead);
+    latency_ = std::max(latency_, shape.route->latency);
+}
+
+void Channel::add_read(const Shape& shape) {
+    const Route& route = *shape.route;
     const Requester::Limits& limits = requester_.limits_;
     const Node::Completer& completer = route.completer->completer;
-    const std::int64_t requests = count_tlps(request.address, request.size, limits.largest_read);
+    const std::int64_t requests = count_tlps(shape.head, shape.size, limits.largest_read);
     const std::int64_t largest = std::min({limits.largest_read, completer.largest_completion, requester_.root().mps()});
-    const std::int64_t completions = count_tlps(request.address, request.size, largest);
+    const std::int64_t completions = count_tlps(shape.head, shape.size, largest);
     claim_links(route.there, requests, requests * request_overhead);
-    claim_links(route.back, completions, request.size + completions * completion_overhead);
+    claim_links(route.back, completions, shape.size + completions * completion_overhead);
     const Time round_trip = route.latency * 2 + completer.latency;
     claim(requester_.tags_, static_cast<double>((round_trip + limits.tag_overhead).ps) * requests / limits.tags);
     latency_ = std::max(latency_, round_trip);
@@ -64,18 +93,17 @@ void Channel::add_read(const Request& request, const Route& route) {
 
 void Channel::claim_links(const std::vector<Link::Direction*>& way, std::int64_t tlps, std::int64_t bytes) {
     for (Link::Direction* direction : way) {
-        direction->count(tlps, bytes);
-        claim(*direction, bytes);
+        Claim& one = claim(*direction, static_cast<double>(bytes));
+        one.link = direction;
+        one.tlps += tlps;
     }
 }
 
-void Channel::claim(Capacity& capacity, double units) {
-    for (Claim& earlier : claims_) {
-        if (earlier.capacity != &capacity) continue;
-        earlier.units += units;
-        return;
-    }
-    claims_.push_back({&capacity, units});
+Channel::Claim& Channel::claim(Capacity& capacity, double units) {
+    const auto earlier = std::ranges::find(claims_, &capacity, &Claim::capacity);
+    if (earlier == claims_.end()) return claims_.emplace_back(Claim{&capacity, units});
+    earlier->units += units;
+    return *earlier;
 }
 
 double Channel::rate_alone() const {

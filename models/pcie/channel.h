@@ -21,7 +21,7 @@ public:
 
     /// Limits the engine's own rate.
     void limit(Capacity& engine, Counts counts = Counts::bytes) {
-        engine_ = &engine;
+        if (std::exchange(engine_, &engine) != &engine) shapes_.clear();
         counts_ = counts;
     }
 
@@ -34,21 +34,31 @@ public:
 private:
     friend class Sharing;
 
-    struct Part {
-        Request request;
-        bool last;
+    /// All that decides what one part of a transfer costs.
+    struct Shape {
+        const Route* route = nullptr;  // null if it goes nowhere
+        std::int64_t size = 0;
+        std::int64_t head = 0;  // the bytes before the first 4 KiB boundary
+        Command command = Command::write;
+        bool last = false;  // of its transfer
+
+        bool operator==(const Shape&) const = default;
     };
 
     struct Claim {
         Capacity* capacity;
         double units;
+        Link::Direction* link = nullptr;  // the same, if it is one
+        std::int64_t tlps = 0;
     };
 
     void begin_transfer(Time now);
-    void add_part(const Request& request);
-    void add_read(const Request& request, const Route& route);
+    bool take_shapes();
+    void work_out_claims();
+    void add_write(const Shape& shape);
+    void add_read(const Shape& shape);
     void claim_links(const std::vector<Link::Direction*>& way, std::int64_t tlps, std::int64_t bytes);
-    void claim(Capacity& capacity, double units);
+    Claim& claim(Capacity& capacity, double units);
     double time_per_byte(const Claim& claim) const { return claim.capacity->picoseconds_for(claim.units) * per_byte_; }
     double rate_alone() const;
     void end_transfer(Time now);
@@ -58,15 +68,17 @@ private:
     Handlers handlers_;
     Capacity* engine_ = nullptr;
     Counts counts_ = Counts::bytes;
-    Ring<Part> waiting_;
+    Ring<Shape> waiting_;
     Time waiting_since_;
     Time stalled_;
 
-    // The transfer under way.
+    // The transfer under way, or the last. Packets are mostly alike, and then its claims serve again.
     bool busy_ = false;
+    std::vector<Shape> shapes_;
     std::vector<Claim> claims_;
     Time began_;
     Time latency_;
+    double bytes_ = 0;
     double per_byte_ = 0;
     double bytes_left_ = 0;
     double rate_ = 0;  // in bytes per picosecond

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "models/core/param.h"
 
 // What PCIe's packets cost, after the model of Neugebauer et al. (SIGCOMM 2018).
@@ -21,9 +19,8 @@ inline constexpr std::int64_t request_boundary = 4096;
 /// What a link carries in TLPs, each way, after line coding, acknowledgements, credit updates and clock compensation.
 ByteRate tlp_rate(int generation, int lanes, std::int64_t mps);
 
-/// How many TLPs of at most `largest` bytes, a power of two, a transfer takes.
-inline std::int64_t count_tlps(std::uint64_t address, std::int64_t size, std::int64_t largest) {
-    const auto head = std::min<std::int64_t>(size, request_boundary - address % request_boundary);
+/// How many TLPs of at most `largest` bytes, a power of two, a transfer takes. `head` of it lies before a boundary.
+inline std::int64_t count_tlps(std::int64_t head, std::int64_t size, std::int64_t largest) {
     const int shift = __builtin_ctzll(largest);
     return ((head + largest - 1) >> shift) + ((size - head + largest - 1) >> shift);
 }

@@ -31,7 +31,7 @@ Requester::Destination Requester::look_up(const Request& request) {
     const Route& route = root().route(node_, *window->node);
     if (closed_limit(request.command, route)) return {};
     Recent& recent = recent_[next_recent_++ % recent_.size()];
-    recent = {*window, request.command, {window, &route}};
+    recent = {window->start, static_cast<std::uint64_t>(window->size), request.command, {window, &route}};
     return recent.destination;
 }
 

@@ -54,17 +54,20 @@ private:
     };
 
     struct Recent {
-        Window window;
+        std::uint64_t start = 0;
+        std::uint64_t size = 0;
         Command command = Command::write;
         Destination destination;
     };
 
     /// Empty if the request cannot arrive.
     Destination locate(const Request& request) {
+        if (closings_ != root().closings()) [[unlikely]]
+            return look_up(request);
         for (const Recent& recent : recent_) {
-            if (recent.window.holds(request.address, request.size) && recent.command == request.command &&
-                closings_ == root().closings())
-                return recent.destination;
+            const std::uint64_t offset = request.address - recent.start;
+            if (offset >= recent.size || recent.command != request.command) continue;
+            if (static_cast<std::uint64_t>(request.size) <= recent.size - offset) return recent.destination;
         }
         return look_up(request);
     }

@@ -24,7 +24,7 @@ void Sharing::plan() {
 }
 
 /// Raises all rates together until a capacity is full, settles the channels that use it, and goes on with the others.
-void Sharing::share_fairly() {
+[[gnu::noinline]] void Sharing::share_fairly() {
     const auto for_each_claim = [this](auto visit) {
         for (const Channel* channel : open_) {
             for (const Channel::Claim& claim : channel->claims_) visit(*claim.capacity, channel->time_per_byte(claim));
@@ -54,7 +54,7 @@ void Sharing::share_fairly() {
     }
 }
 
-void Sharing::end_transfers(Cycle now) {
+[[gnu::flatten]] void Sharing::end_transfers(Cycle now) {
     change(Time{now}, [&] {
         ended_.clear();
         std::erase_if(active_, [&](Channel* channel) {

@@ -228,7 +228,13 @@ Status Testbench::simulate() {
 
 void Testbench::report_stall() {
     std::vector<std::string> waits;
-    for (const Host::Waiter& waiter : host_.waiters) waits.push_back(waiter.explain() + ".");
+    std::string where = "sim";
+    for (const Host::Waiter& waiter : host_.waiters) {
+        const std::string sentence = waiter.explain();
+        if (sentence.empty()) continue;
+        if (waits.empty()) where = waiter.where;
+        waits.push_back(sentence + ".");
+    }
     for (const Model* model : platform_.models()) {
         if (const std::string what = model->waiting_for(); !what.empty())
             waits.push_back(model->path() + " " + what + ".");
@@ -237,7 +243,7 @@ void Testbench::report_stall() {
                 waits.push_back(model->path() + " " + input->why_paused() + ".");
         }
     }
-    const std::string where = host_.waiters.empty() ? "sim" : host_.waiters.front().where;
+
     fail("stall", where, "Nothing is left that could happen. " + join(waits, " "));
 }
 

@@ -21,7 +21,8 @@ public:
     /// A host program that is waiting for a device.
     struct Waiter {
         std::string where;
-        std::function<std::string()> explain;  ///< a sentence without its full stop, for the report of a stall
+        std::function<std::string()>
+            explain;  ///< a sentence without its full stop, for the report of a stall; or nothing
         std::function<double()> progress{};
     };
 

@@ -45,7 +45,7 @@ bool Thread::wait(const Wait& wait) {
     if (stopping() || wait.until()) return !stopping();
     track_.begin(Simulation::now(), wait.label);
     const auto explain = [&] {
-        return fmt::format("The thread '{}' of {} {}", name_, machine_.path(), wait.explain());
+        return wait.explain ? fmt::format("The thread '{}' of {} {}", name_, machine_.path(), wait.explain()) : "";
     };
     const bool holds = host_.wait_until({machine_.path(), explain}, wait.until, wait.wake, wait.deadline);
     track_.end(Simulation::now());

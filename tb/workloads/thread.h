@@ -16,7 +16,8 @@ public:
         const char* label;
         const Wake* wake;  ///< raised when the condition may have come to hold; other threads use Host::note_change()
         std::function<bool()> until;
-        std::function<std::string()> explain;  ///< completes "<the thread> ...", for the report of a stall
+        std::function<std::string()>
+            explain{};  ///< completes "<the thread> ...", for the report of a stall, if it belongs there
         Time deadline = Time::never();
     };
 

@@ -65,7 +65,7 @@ bool Format::is_of_other_dialect(std::span<const std::uint8_t> payload) const {
 std::int64_t side_of(std::int64_t floats) { return static_cast<std::int64_t>(std::sqrt(static_cast<double>(floats))); }
 
 std::string list_missing(const std::vector<bool>& arrived) {
-    constexpr std::size_t most_listed = 50;
+    constexpr std::size_t most_listed = 40;
     std::vector<std::string> runs;
     auto from = std::find(arrived.begin(), arrived.end(), false);
     while (from != arrived.end() && runs.size() < most_listed) {

@@ -37,6 +37,9 @@ public:
     /// Runs on the server's thread, and returns when that is free again. The NIC may still be sending.
     virtual void send(const Reply& reply) = 0;
 
+    /// Whether it has nothing more to do for the replies so far.
+    virtual bool is_idle() const { return is_drained(); }
+
     /// Whether the NIC has sent all that was posted, and when it sent the latest.
     bool is_drained() const {
         return std::all_of(rings_.begin(), rings_.end(),

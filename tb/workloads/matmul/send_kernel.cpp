@@ -13,6 +13,7 @@ public:
     explicit SendKernel(const Context& context);
 
     void open() override;
+    bool is_idle() const override;
     void send(const Reply& reply) override;
     int blocks() const override { return static_cast<int>(blocks_.size()); }
     void start(Time now) override;
@@ -93,12 +94,17 @@ void SendKernel::open() {
     if (original_) context_.host.spawn([this] { log_completions(); });
 }
 
+bool SendKernel::is_idle() const {
+    const auto is_confirmed = [](const nic::SendRing& ring) { return ring.confirmed() == ring.posted(); };
+    return std::all_of(rings_.begin(), rings_.end(), is_confirmed);
+}
+
 void SendKernel::log_completions() {
     const auto has_news = [&] {
         return std::any_of(rings_.begin(), rings_.end(),
                            [](const nic::SendRing& ring) { return ring.completions().has(); });
     };
-    while (logger_->wait({"poll", completed_.get(), has_news, [] { return "polls for send completions"; }})) {
+    while (logger_->wait({"poll", completed_.get(), has_news})) {
         std::int64_t lines = 0;
         for (nic::SendRing& ring : rings_) lines += ring.poll();
         for (std::int64_t line = 0; line < lines; ++line) {

@@ -94,7 +94,7 @@ void Server::close() {
     };
     const bool done = host_.wait_until(
         {findings_.path(), explain}, [&] { return jobs_ >= *settings_.jobs && !in_job_; }, nullptr);
-    while (done && !replier_->is_drained() && !host_.stopping()) host_.sleep(10_us);
+    while (done && !replier_->is_idle() && !host_.stopping()) host_.sleep(10_us);
     if (!in_job_ && replier_->is_drained()) account_for_reply();
 }
 
