@@ -6,10 +6,13 @@ if(GTest_FOUND)
     models/alveo/uppercase.cpp
     models/blas/blas_test.cpp
     models/core/agenda_test.cpp
+    models/core/memory_test.cpp
     models/core/parts_test.cpp
     models/core/quantity_test.cpp
     models/core/socket_test.cpp
     models/core/stream_test.cpp
+    models/nic/bad_driver_test.cpp
+    models/nic/rss_test.cpp
     support/main.cpp
     tools/measure_gpu_test.cpp
   )

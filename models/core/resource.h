@@ -7,7 +7,8 @@
 
 namespace twinbed {
 
-/// Something that does one job at a time. The busiest one is the run's bottleneck.
+/// Something that does one job at a time. The run's bottleneck is the one for which most frames were lost, or
+/// else the busiest.
 class Resource : public Declaration {
 public:
     Resource(Scope* scope, const std::string& name, std::string doc, const Clock& clock = picosecond_clock)
@@ -42,6 +43,10 @@ public:
     /// Such a resource puts itself into the waveform.
     void show_busy(Time time, bool busy) const { busy_probe_.set(time, busy ? 1 : 0); }
 
+    /// A frame was lost because the queue before this was full.
+    void blame() { ++frames_lost_; }
+
+    std::int64_t frames_lost() const { return frames_lost_; }
     Time busy() const { return clock_.span(busy_); }
     Time first_use() const { return clock_.edge(first_use_); }
     Time last_use() const { return clock_.edge(last_use_); }
@@ -50,6 +55,7 @@ private:
     Cycle busy_ = 0;
     Cycle first_use_ = 0;
     Cycle last_use_ = 0;
+    std::int64_t frames_lost_ = 0;
     const Clock& clock_;
     Probe busy_probe_;
 };

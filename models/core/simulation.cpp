@@ -15,7 +15,7 @@ public:
         sc_core::sc_spawn_options options;
         options.spawn_method();
         options.set_sensitivity(&resume);
-        sc_core::sc_spawn([this] { drain(); }, "drain", &options);
+        sc_core::sc_spawn([this] { drain_or_fail(); }, "drain", &options);
         agenda.work_added = [this](Time time) {
             if (sc_core::sc_is_running()) resume.notify(to_kernel(time - Simulation::now()));
         };
@@ -25,9 +25,20 @@ public:
     Time limit;
     bool paused = false;
     bool frozen = false;
+    std::exception_ptr failure;
 
 private:
     void end_of_elaboration() override { agenda.elaborate(simulation().exact); }
+
+    /// The kernel would wrap an exception in a report of its own.
+    void drain_or_fail() {
+        try {
+            drain();
+        } catch (const std::exception&) {
+            failure = std::current_exception();
+            simulation().pause();
+        }
+    }
 
     void drain() {
         if (paused || frozen) return;
@@ -58,6 +69,7 @@ Simulation::End Simulation::run(Time limit) {
     state.paused = false;
     if (sc_core::sc_start_of_simulation_invoked()) state.resume.notify(sc_core::SC_ZERO_TIME);
     if (!state.frozen) sc_core::sc_start(to_kernel(limit - now()), sc_core::SC_EXIT_ON_STARVATION);
+    if (state.failure) std::rethrow_exception(state.failure);
     if (!state.frozen && !state.paused && (sc_core::sc_pending_activity() || agenda.next_time() != Time::never())) {
         // The kernel also calls it starvation when all that is pending lies beyond the limit.
         if (now() < limit) sc_core::sc_start(to_kernel(limit - now()));

@@ -27,7 +27,9 @@ void renew_checksum(std::span<std::uint8_t> bytes, int place) {
 
 }  // namespace
 
-bool asks_for_answer(std::span<const std::uint8_t> frame, IpAddress own_ip) {
+bool asks_for_answer(std::span<const std::uint8_t> frame, MacAddress own_mac, IpAddress own_ip) {
+    const MacAddress destination = load_big<6>(&frame[frame::destination]);
+    if (destination != own_mac && destination != broadcast) return false;
     const std::uint64_t type = load_big<2>(&frame[frame::type]);
     const std::span packet = frame.subspan(frame::header_size);
     if (type == frame::arp_type) return is_arp_request(packet.data(), own_ip);

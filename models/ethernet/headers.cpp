@@ -38,6 +38,13 @@ std::string format_ip(IpAddress address) {
     return fmt::format("{}.{}.{}.{}", address >> 24, address >> 16 & 0xFF, address >> 8 & 0xFF, address & 0xFF);
 }
 
+std::string format_mac(MacAddress address) {
+    std::string text;
+    for (int shift = 40; shift >= 0; shift -= 8)
+        text += fmt::format("{:02x}{}", address >> shift & 0xFF, shift > 0 ? ":" : "");
+    return text;
+}
+
 std::optional<IpAddress> parse_ip(std::string_view text) { return parse_octets(text, 4, '.', 10); }
 std::optional<MacAddress> parse_mac(std::string_view text) { return parse_octets(text, 6, ':', 16); }
 

@@ -79,6 +79,7 @@ constexpr std::uint16_t fold_checksum(std::uint64_t sum) { return sum == 0 ? 0 :
 std::uint16_t internet_checksum(std::span<const std::uint8_t> bytes);
 
 std::string format_ip(IpAddress address);
+std::string format_mac(MacAddress address);
 std::optional<IpAddress> parse_ip(std::string_view text);
 std::optional<MacAddress> parse_mac(std::string_view text);
 

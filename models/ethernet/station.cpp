@@ -36,7 +36,7 @@ void Station::receive(Time now, Packet frame) {
     rx_bytes_ += frame->size() + frame::fcs_size;
     if (pause::is_one(frame->head())) [[unlikely]]
         return heed_pause(now, std::move(frame));
-    if (asks_for_answer(frame->bytes(), ip_)) [[unlikely]]
+    if (asks_for_answer(frame->bytes(), mac_, ip_)) [[unlikely]]
         return answer(now, std::move(frame));
     accept(now, std::move(frame));
 }

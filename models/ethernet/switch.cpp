@@ -123,10 +123,9 @@ private:
         if (!before || before == &from) return;
         moved.raise(now, [&] {
             return fmt::format(
-                "Frames from the MAC address {:012x} came in on both {} and {}. Either two cards share it, so give "
-                "each "
-                "its own, or the cables form a loop, in which broadcasts circle for ever, so remove one.",
-                source, before->jack.name(), from.jack.name());
+                "Frames from the MAC address {} came in on both {} and {}. Either two cards share it, so give each its "
+                "own, or the cables form a loop, in which broadcasts circle for ever, so remove one.",
+                format_mac(source), before->jack.name(), from.jack.name());
         });
     }
 

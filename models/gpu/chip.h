@@ -6,7 +6,7 @@ namespace twinbed::gpu {
 
 /// What decides how fast a GPU's kernels run. The defaults are those of an A100 PCIe with 40 GB.
 struct Chip : Scope {
-    explicit Chip(Scope* gpu) : Scope(gpu) { clock.make_live(); }
+    explicit Chip(Scope* gpu) : Scope(gpu) {}
 
     Param<int> sms{this, "sms", 108, "Streaming multiprocessors", between(1, 4096), Origin::source};
     Param<int> lanes{this, "lanes", 64, "FP32 lanes of each", between(1, 4096), Origin::source};
@@ -15,7 +15,7 @@ struct Chip : Scope {
     Param<ByteRate> memory_bandwidth{this,
                                      "memory_bandwidth",
                                      1'555'000_MBps,
-                                     "Peak rate of its memory",
+                                     "Peak rate of its memory, for kernels",
                                      between(1_MBps, 100'000'000_MBps),
                                      Origin::datasheet};
     Param<double> memory_efficiency{

@@ -20,6 +20,7 @@ CopyEngines::CopyEngines(Scope* gpu, pcie::Requester& bus, SparseMemory& memory)
 }
 
 void CopyEngines::start(Time now, const Copy& copy, Done done) {
+    if (waiting_.empty()) waiting_since_ = now;
     waiting_.push_back({copy, std::move(done)});
     dispatch(now);
 }
@@ -31,6 +32,7 @@ void CopyEngines::dispatch(Time now) {
         const Copy copy = waiting_.front().copy;
         engine.done = std::move(waiting_.front().done);
         waiting_.pop_front();
+        if (now > waiting_since_) all_taken_.use(std::exchange(waiting_since_, now), now, true);
         const auto command = copy.direction == Copy::Direction::to_device ? pcie::Command::read : pcie::Command::write;
         way(copy.direction).bytes += copy.size;
         engine.copier.channel().limit(way(copy.direction).capacity);

@@ -64,6 +64,8 @@ private:
     Way from_device_{this, "d2h", "from the GPU", 1600_ns};
     std::deque<Engine> engines_;
     std::deque<Job> waiting_;
+    Resource all_taken_{this, "copy_engines", "All copy engines, while a further copy waits for one"};
+    Time waiting_since_;
 };
 
 }  // namespace twinbed::gpu

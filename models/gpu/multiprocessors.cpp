@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "models/core/simulation.h"
+
 namespace twinbed::gpu {
 namespace {
 
@@ -17,6 +19,11 @@ bool is_possible(const Cost& cost) {
 }
 
 }  // namespace
+
+Multiprocessors::Multiprocessors(Chip* chip) : Block(chip), chip_(*chip) {
+    shares_state();
+    chip->clock.make_live([this] { change_clock(Simulation::now()); });
+}
 
 void Multiprocessors::launch(Time now, const std::string& name, Work& work, Done done) {
     const Cost cost = work.cost(chip_);
@@ -40,7 +47,7 @@ void Multiprocessors::dispatch(Time now) {
         if (launch.persistent && launch.blocks_waiting <= free_) start_persistent(now, launch);
     }
     taken_.set(now, *chip_.sms - free_);
-    timer_.set(waves_.empty() ? no_cycle : waves_.front().end.ps);
+    timer_.set(waves_.empty() ? no_cycle : waves_.front().end().ps);
 }
 
 void Multiprocessors::start_wave(Time now, Launch& launch) {
@@ -53,7 +60,6 @@ void Multiprocessors::start_wave(Time now, Launch& launch) {
     const double block_seconds = cost.flops * per_block / (chip_.flops_per_second() * cost.efficiency);
     const double seconds = static_cast<double>(divide_up(blocks, sms)) * block_seconds;
     const Time computed = now + bounded_time(seconds);
-    arithmetic_.share(now, computed, bounded_time(seconds * static_cast<double>(sms) / *chip_.sms));
     const double bytes = cost.bytes * per_block * static_cast<double>(blocks);
     const Time moving = std::max(now, memory_free_at_);
     memory_free_at_ = moving + bounded_time(bytes / (chip_.memory_bandwidth->value * *chip_.memory_efficiency));
@@ -61,19 +67,32 @@ void Multiprocessors::start_wave(Time now, Launch& launch) {
 
     launch.blocks_waiting -= blocks;
     free_ -= sms;
-    const Wave wave{std::max(computed, memory_free_at_), &launch, blocks, sms};
-    waves_.insert(std::ranges::upper_bound(waves_, wave.end, {}, &Wave::end), wave);
+    const Wave wave{&launch, blocks, sms, computed, memory_free_at_};
+    arithmetic_.share(now, now, share_of(wave, computed - now));
+    waves_.insert(std::ranges::upper_bound(waves_, wave.end(), {}, &Wave::end), wave);
+}
+
+void Multiprocessors::change_clock(Time now) {
+    const double stretch = std::exchange(clock_, *chip_.clock).value / chip_.clock->value;
+    for (Wave& wave : waves_) {
+        if (wave.computed <= now) continue;
+        const Time before = std::exchange(wave.computed, now + bounded_time((wave.computed - now).seconds() * stretch));
+        arithmetic_.share(now, now, share_of(wave, wave.computed - before));
+    }
+    std::ranges::stable_sort(waves_, {}, &Wave::end);
+    dispatch(now);
 }
 
 void Multiprocessors::start_persistent(Time now, Launch& launch) {
     free_ -= std::exchange(launch.blocks_waiting, 0);
-    launch.persistent->block_ended_ = [this, &launch](Time end) { end_blocks(end, {end, &launch, 1, 1}); };
+    launch.persistent->block_ended_ = [this, &launch](Time end) { end_blocks(end, {&launch, 1, 1}); };
     launch.persistent->start(now);
 }
 
 void Multiprocessors::end_wave(Cycle now) {
     const Wave wave = waves_.front();
     waves_.erase(waves_.begin());
+    arithmetic_.share(wave.computed, wave.computed, {});  // only now is it sure when they were last in use
     end_blocks(Time{now}, wave);
 }
 

@@ -13,7 +13,7 @@ class Multiprocessors final : public Block {
 public:
     using Done = std::function<void(Time)>;
 
-    explicit Multiprocessors(Chip* chip) : Block(chip), chip_(*chip) { shares_state(); }
+    explicit Multiprocessors(Chip* chip);
 
     void launch(Time now, const std::string& name, Work& work, Done done);
     void launch(Time now, const std::string& name, PersistentKernel& kernel, Done done);
@@ -33,15 +33,20 @@ private:
     };
 
     struct Wave {
-        Time end;
         Launch* launch;
         std::int64_t blocks;
         std::int64_t sms;
+        Time computed{};
+        Time moved{};
+
+        Time end() const { return std::max(computed, moved); }
     };
 
     void dispatch(Time now);
     void start_wave(Time now, Launch& launch);
     void start_persistent(Time now, Launch& launch);
+    void change_clock(Time now);
+    Time share_of(const Wave& wave, Time time) const { return {time.ps / *chip_.sms * wave.sms}; }
     void end_wave(Cycle now);
     void end_blocks(Time now, const Wave& wave);
     void compute(Time now, const Launch& launch);
@@ -50,6 +55,7 @@ private:
     Resource arithmetic_{this, "sms", "The arithmetic of all SMs"};
     Resource memory_load_{this, "memory", "Its memory"};
     Time memory_free_at_;
+    Frequency clock_ = *chip_.clock;  // at which the waves under way are timed
     Counter launched_{this, "kernels", "Kernels launched"};
     Counter blocks_{this, "blocks", "Blocks that have ended"};
     Finding illegal_{this, "illegal-address", "A kernel reached outside a buffer"};

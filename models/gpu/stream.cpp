@@ -9,21 +9,22 @@ Stream::Stream(const std::string& name, Latencies& latencies, CopyEngines& engin
       latencies_(latencies),
       engines_(engines),
       sms_(sms),
-      track_(this, "stream." + name, "What the stream is running") {
+      track_(this, "stream." + name, "What the stream is running"),
+      overheads_(this, "overheads." + name, "The fixed costs before each operation of a stream") {
     shares_state();
 }
 
 std::int64_t Stream::copy(Time now, const Copy& copy) {
     const Time overhead = engines_.overhead(copy.direction);
     const char* label = copy.direction == Copy::Direction::to_device ? "copy to GPU" : "copy from GPU";
-    return add(now, {label, now + overhead, overhead, [this, copy](Time start) {
+    return add(now, {label, now, now + overhead, overhead, [this, copy](Time start) {
                          engines_.start(start, copy, [this](Time sent, Time landed) { complete(sent, landed); });
                      }});
 }
 
 template <class Launched>
 std::int64_t Stream::add_launch(Time now, const std::string& label, Launched& kernel) {
-    return add(now, {label, now + *latencies_.launch, *latencies_.interval, [this, label, &kernel](Time start) {
+    return add(now, {label, now, now + *latencies_.launch, *latencies_.interval, [this, label, &kernel](Time start) {
                          sms_.launch(start, label, kernel, [this](Time end) { complete(end, end); });
                      }});
 }
@@ -43,6 +44,7 @@ std::int64_t Stream::add(Time now, Operation operation) {
 void Stream::plan(Time now) { timer_.set(std::max({now, queue_.front().ready, last_left_ + queue_.front().gap}).ps); }
 
 void Stream::start(Cycle now) {
+    overheads_.use(std::max(queue_.front().given, ends_.back()), Time{now}, true);
     track_.begin(Time{now}, queue_.front().label);
     queue_.front().start(Time{now});
 }

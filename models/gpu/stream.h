@@ -64,6 +64,7 @@ public:
 private:
     struct Operation {
         std::string label;
+        Time given;
         Time ready;
         Time gap;  // after the one before
         std::function<void(Time)> start;
@@ -80,6 +81,7 @@ private:
     CopyEngines& engines_;
     Multiprocessors& sms_;
     Track track_;
+    Resource overheads_;
     std::deque<Operation> queue_;
     std::int64_t completed_ = 0;
     Time last_left_;                 // when the latest operation made way; a copy does so before its data has landed

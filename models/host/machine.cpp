@@ -29,13 +29,13 @@ void Machine::free(std::uint64_t address) {
     memory_.clear(address, allocator_.free(address));
 }
 
-Serializer::Slot Machine::run(Time ready, Time work) {
+Machine::Turn Machine::run(Time ready, Time work) {
     // Of the idle cores the first is taken, so that one busy thread shows as one busy core.
     Core& core = *std::ranges::min_element(cores_, {}, [&](const Core& one) { return std::max(one.free_at, ready); });
     const Time start = std::max(core.free_at, ready);
     core.free_at = start + work;
     core.load.use(start, core.free_at, true);
-    return {start, core.free_at};
+    return {start, core.free_at, &core.load};
 }
 
 }  // namespace twinbed::host

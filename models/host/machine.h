@@ -21,8 +21,14 @@ public:
     bool is_pinned(std::uint64_t address, std::int64_t size) const { return root_.find(address, size) != nullptr; }
     Memory& memory() { return memory_; }
 
+    struct Turn {
+        Time start;
+        Time end;
+        Resource* core;
+    };
+
     /// Takes the first core that is free, for work that is not interrupted.
-    Serializer::Slot run(Time ready, Time work);
+    Turn run(Time ready, Time work);
 
     /// How long a core takes to copy memory.
     Time copy_time(std::int64_t bytes) const { return Serializer(*copy_rate_).time_for(bytes); }
@@ -39,6 +45,8 @@ public:
 private:
     static constexpr std::uint64_t memory_base = 4_GiB;
     static constexpr std::int64_t cache_line = 64;
+
+    void finish(Time now) override { root_.sharing().book(now); }
 
     struct Core {
         Core(Scope* scope, int number) : load(scope, "core" + std::to_string(number), "A CPU core") {}

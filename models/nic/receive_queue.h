@@ -32,8 +32,13 @@ public:
     /// Returns the next buffer, and the entry that will complete it.
     std::pair<ReceiveDescriptor, Completion> take(Time now, std::int64_t length);
 
+    pcie::Channel& channel() { return channel_; }
+
     const std::string name;
     const Setup setup;
+
+    /// What reads the queue, and so is to blame when it has no buffer. The driver may say.
+    Resource* consumer = nullptr;
 
     /// Set once a frame has waited for a buffer in vain. Later ones do not wait, until a buffer has come.
     bool has_timed_out = false;

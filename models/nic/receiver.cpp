@@ -48,13 +48,23 @@ void Receiver::accept(Time now, Packet frame) {
     const Rule* rule = match(*frame, key);
     if (!rule) [[unlikely]]
         return miss(now, std::move(frame));
-    if (!buffer_.admit(now, frame)) return;
+    if (!buffer_.admit(now, frame)) [[unlikely]]
+        return blame_backlog(now);
     const ethernet::MacAddress destination = destination_of(*frame);
     Counter& group = destination == ethernet::broadcast ? broadcast_ : multicast_;
     ++(ethernet::is_group(destination) ? group : unicast_);
     const std::uint32_t hash = hash_(key.hashed());
     waiting_.push() = {std::move(frame), rule->queues[hash % indirection_size % rule->queues.size()], hash, now};
     if (waiting_.size() == 1) serve(now.ps);
+}
+
+void Receiver::blame_backlog(Time now) {
+    if (waiting_.empty() && !link_busy_) return;  // the frame is longer than the whole buffer
+    if (link_busy_) return channel_.blame_limit();
+    if (now <= free_at_) return engine_.blame();
+    ReceiveQueue& queue = *waiting_.front().queue;
+    if (!queue.is_dry()) return queue.channel().blame_limit();
+    if (queue.consumer) queue.consumer->blame();
 }
 
 void Receiver::miss(Time now, Packet frame) {
@@ -64,9 +74,9 @@ void Receiver::miss(Time now, Packet frame) {
     const std::optional<std::uint16_t> udp_port = read_flow_key(frame->bytes()).udp_port;
     missed_(now, std::move(frame), [&] {
         if (destination != port_.mac() && !*promiscuous_) {
-            return fmt::format(
-                "Frames came for the MAC address {:012x}, and this NIC has {:012x}. Send to that, or set {}.",
-                destination, port_.mac(), promiscuous_.path());
+            return fmt::format("Frames came for the MAC address {}, and this NIC has {}. Send to that, or set {}.",
+                               ethernet::format_mac(destination), ethernet::format_mac(port_.mac()),
+                               promiscuous_.path());
         }
         return fmt::format(
             "No flow rule matched frames {}. Start the step that receives them first, and check its port.",
@@ -103,6 +113,7 @@ bool Receiver::waits_for_buffer(Time now, ReceiveQueue& queue) {
 }
 
 void Receiver::drop(Time now, Waiting& head) {
+    if (head.queue->consumer) head.queue->consumer->blame();
     buffer_.release(now);
     out_of_buffer_(now, std::move(head.frame), [&] {
         return fmt::format(
@@ -114,6 +125,7 @@ void Receiver::drop(Time now, Waiting& head) {
 
 void Receiver::write(Time now, Waiting& head) {
     if (head.queue->would_overwrite()) [[unlikely]] {
+        if (head.queue->consumer) head.queue->consumer->blame();
         overwritten_.raise(now, [&] {
             return fmt::format(
                 "The cyclic ring of queue {} came round before its consumer had read it, so frames were replaced and "

@@ -51,6 +51,7 @@ private:
     };
 
     const Rule* match(const PacketData& frame, const FlowKey& key) const;
+    [[gnu::cold]] void blame_backlog(Time now);
     [[gnu::cold]] void miss(Time now, Packet frame);
     void serve(Cycle cycle);
     bool waits_for_buffer(Time now, ReceiveQueue& queue);

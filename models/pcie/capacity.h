@@ -36,8 +36,9 @@ private:
         if (users_++ == 0) load_.show_busy(now, true);
     }
 
-    void leave(Time since, Time now, double units) {
-        load_.share(since, now, time_for(units));
+    void book(Time since, Time now, double units) { load_.share(since, now, time_for(units)); }
+
+    void leave(Time now) {
         if (--users_ == 0) load_.show_busy(now, false);
     }
 

@@ -25,9 +25,9 @@ void Channel::start(Time now, std::initializer_list<Request> parts) {
 void Channel::begin_transfer(Time now) {
     stalled_ += now - std::exchange(waiting_since_, now);
     busy_ = true;
-    began_ = now;
+    booked_until_ = now;
     if (take_shapes()) work_out_claims();
-    bytes_left_ = bytes_;
+    bytes_left_ = bytes_unbooked_ = bytes_;
     for (const Claim& one : claims_) {
         one.capacity->enter(now);
         if (one.link) one.link->count(one.tlps, static_cast<std::int64_t>(one.units));
@@ -106,14 +106,27 @@ Channel::Claim& Channel::claim(Capacity& capacity, double units) {
     return *earlier;
 }
 
-double Channel::rate_alone() const {
+void Channel::run_alone() {
     double slowest = 0;
-    for (const Claim& one : claims_) slowest = std::max(slowest, time_per_byte(one));
-    return 1 / slowest;
+    for (const Claim& one : claims_) {
+        if (time_per_byte(one) <= slowest) continue;
+        slowest = time_per_byte(one);
+        limit_ = one.capacity;
+    }
+    rate_ = 1 / slowest;
+}
+
+/// Adds what has moved since the last time to the load of each capacity.
+void Channel::book(Time now) {
+    const double part = (std::exchange(bytes_unbooked_, bytes_left_) - bytes_left_) * per_byte_;
+    for (const Claim& one : claims_) one.capacity->book(booked_until_, now, one.units * part);
+    booked_until_ = now;
 }
 
 void Channel::end_transfer(Time now) {
-    for (const Claim& one : claims_) one.capacity->leave(began_, now, one.units);
+    bytes_left_ = 0;
+    book(now);
+    for (const Claim& one : claims_) one.capacity->leave(now);
     last_landing_ = std::max(last_landing_, now + latency_);
     if (landings_.empty()) timer_.set(last_landing_.ps);
     landings_.push() = last_landing_;

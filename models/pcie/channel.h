@@ -28,6 +28,11 @@ public:
     /// Queues a transfer, which may have several parts.
     void start(Time now, std::initializer_list<Request> parts);
 
+    /// A frame was lost while it waited for this channel. That counts against what holds its transfer back.
+    void blame_limit() {
+        if (limit_) limit_->load_.blame();
+    }
+
     /// How long a transfer was queued behind another, in all.
     Time time_stalled() const { return stalled_; }
 
@@ -60,7 +65,8 @@ private:
     void claim_links(const std::vector<Link::Direction*>& way, std::int64_t tlps, std::int64_t bytes);
     Claim& claim(Capacity& capacity, double units);
     double time_per_byte(const Claim& claim) const { return claim.capacity->picoseconds_for(claim.units) * per_byte_; }
-    double rate_alone() const;
+    void run_alone();
+    void book(Time now);
     void end_transfer(Time now);
     void land(Cycle now);
 
@@ -76,12 +82,14 @@ private:
     bool busy_ = false;
     std::vector<Shape> shapes_;
     std::vector<Claim> claims_;
-    Time began_;
+    Time booked_until_;
+    double bytes_unbooked_ = 0;
     Time latency_;
     double bytes_ = 0;
     double per_byte_ = 0;
     double bytes_left_ = 0;
-    double rate_ = 0;  // in bytes per picosecond
+    double rate_ = 0;            // in bytes per picosecond
+    Capacity* limit_ = nullptr;  // which sets that rate
     Time ends_;
 
     Ring<Time> landings_;

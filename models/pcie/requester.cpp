@@ -42,18 +42,15 @@ void Requester::report_failure(Time now, const Request& request) {
     }
     fault_.raise(now, [&] {
         return fmt::format(
-            "A {} of {} bytes at {:#x} failed, because they are not inside one buffer of pinned memory, or mapped in "
-            "another device's BAR. {} Pin or map the buffer, and use its bus address.",
-            verb(request.command), request.size, request.address,
-            request.command == Command::read ? "It returned ones." : "Its data was lost.");
+            "A {} of {} bytes at {:#x} failed and moved no data, because they are not inside one buffer of pinned "
+            "memory, or mapped in another device's BAR. Pin or map the buffer, and use its bus address.",
+            verb(request.command), request.size, request.address);
     });
 }
 
 std::string Requester::explain_closed(Command command, const Route& route) const {
-    return fmt::format(
-        "{} has no peer-to-peer route to {} {}, because {} is 0; raise that, put both under one switch without ACS, "
-        "or use host memory",
-        node_.path(), verb(command), route.completer->path(), closed_limit(command, route)->rate.path());
+    return fmt::format("{} has no peer-to-peer route to {} {}, because {} is 0; raise that, or use host memory",
+                       node_.path(), verb(command), route.completer->path(), closed_limit(command, route)->rate.path());
 }
 
 void Requester::require_route(Command command, std::uint64_t address) {
@@ -81,13 +78,11 @@ void Requester::write(Time now, std::uint64_t address, std::span<const std::uint
 
 void Requester::read(Time now, std::uint64_t address, SparseMemory& own, std::uint64_t own_address, std::int64_t size) {
     const Window* window = reach(now, {Command::read, address, size});
-    if (window && window->memory) return own.copy(own_address, *window->memory, inside(*window, address), size);
-    std::vector<std::uint8_t> part;
-    for (std::int64_t done = 0; done < size; done += request_boundary) {
-        part.assign(std::min(request_boundary, size - done), 0xFF);
-        if (window) read(now, address + done, part);
-        own.write(own_address + done, part);
-    }
+    if (!window) return;
+    if (window->memory) return own.copy(own_address, *window->memory, inside(*window, address), size);
+    std::vector<std::uint8_t> words(size);
+    read(now, address, words);
+    own.write(own_address, words);
 }
 
 void Requester::write(Time now, std::uint64_t address, const SparseMemory& own, std::uint64_t own_address,

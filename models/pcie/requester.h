@@ -32,7 +32,7 @@ public:
     void read(Time now, std::uint64_t address, std::span<std::uint8_t> data);
     void write(Time now, std::uint64_t address, std::span<const std::uint8_t> data);
 
-    /// The same between the bus and a memory of the device's own.
+    /// The same between the bus and a memory of the device's own. Such a copy is abandoned if it faults.
     void read(Time now, std::uint64_t address, SparseMemory& own, std::uint64_t own_address, std::int64_t size);
     void write(Time now, std::uint64_t address, const SparseMemory& own, std::uint64_t own_address, std::int64_t size);
 

@@ -9,9 +9,14 @@ void Sharing::advance(Time now) {
     for (Channel* channel : active_) channel->bytes_left_ -= channel->rate_ * passed;
 }
 
+void Sharing::book(Time now) {
+    advance(now);
+    for (Channel* channel : active_) channel->book(now);
+}
+
 void Sharing::plan() {
     if (active_.size() == 1) {
-        active_.front()->rate_ = active_.front()->rate_alone();
+        active_.front()->run_alone();
     } else {
         share_fairly();
     }
@@ -36,9 +41,9 @@ void Sharing::plan() {
     while (!open_.empty()) {
         for_each_claim([](Capacity& capacity, double) { capacity.claimed_ = 0; });
         for_each_claim([](Capacity& capacity, double time) { capacity.claimed_ += time; });
-        const Capacity* full = nullptr;
+        Capacity* full = nullptr;
         double rate = HUGE_VAL;
-        for_each_claim([&](const Capacity& capacity, double) {
+        for_each_claim([&](Capacity& capacity, double) {
             if (capacity.spare_ >= rate * capacity.claimed_) return;
             rate = capacity.spare_ / capacity.claimed_;
             full = &capacity;
@@ -47,6 +52,7 @@ void Sharing::plan() {
         std::erase_if(open_, [&](Channel* channel) {
             if (std::ranges::count(channel->claims_, full, &Channel::Claim::capacity) == 0) return false;
             channel->rate_ = rate;
+            channel->limit_ = full;
             for (const Channel::Claim& claim : channel->claims_)
                 claim.capacity->spare_ -= rate * channel->time_per_byte(claim);
             return true;

@@ -22,6 +22,9 @@ public:
         if (!ending_) plan();
     }
 
+    /// Counts the transfers under way into the loads, which otherwise waits until they end.
+    void book(Time now);
+
     void add(Time now, Channel& channel) {
         change(now, [&] { active_.push_back(&channel); });
     }

@@ -48,7 +48,11 @@ Link::Direction::Direction(Link* link, const std::string& name, const std::strin
 
 Link::Link(const sc_core::sc_module_name& name) : Model(name) {
     for (Parameter* live : {&generation_, &lanes_}) {
-        live->make_live([this] { slot_->node.root().sharing().change(Simulation::now(), [this] { train(); }); });
+        live->make_live([this] {
+            Sharing& sharing = slot_->node.root().sharing();
+            sharing.book(Simulation::now());
+            sharing.change(Simulation::now(), [this] { train(); });
+        });
     }
 }
 

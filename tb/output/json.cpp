@@ -66,7 +66,10 @@ Json finding_of(const Result::Finding& finding) {
 }
 
 Json load_of(const Result::Load& load) {
-    return {{"where", load.where}, {"resource", load.resource}, {"utilization", load.utilization}};
+    return {{"where", load.where},
+            {"resource", load.resource},
+            {"utilization", load.utilization},
+            {"frames_lost", load.frames_lost}};
 }
 
 Json queue_of(const Result::Queue& queue) {
@@ -134,8 +137,7 @@ std::string to_json(const Result& result) {
         {"simulated_time_s", result.simulated_time.seconds()},
         {"metrics", metrics_of(result)},
         {"findings", array_of(result.findings, finding_of)},
-        {"bottleneck", result.loads.empty() ? Json{{"where", ""}, {"resource", ""}, {"utilization", 0}}
-                                            : load_of(result.loads.front())},
+        {"bottleneck", load_of(result.loads.empty() ? Result::Load{} : result.loads.front())},
         {"expectations", array_of(result.expectations, check_of)},
         {"published", array_of(result.published, comparison_of)},
         {"frames", frames_of(result.frames)},

@@ -42,6 +42,7 @@ struct Result {
         std::string where;
         std::string resource;
         double utilization;
+        std::int64_t frames_lost;
     };
 
     struct Queue {

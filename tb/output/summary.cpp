@@ -115,14 +115,14 @@ std::string bottleneck(const Result& result) {
     constexpr double saturated = 0.9;
     constexpr std::size_t most_rows = 3;
     if (result.loads.empty()) return "";
-    Table table({"", ">", ""});
+    Table table({"", ">", "", ""});
     for (std::size_t row = 0; row < std::min(most_rows, result.loads.size()); ++row) {
         const Result::Load& load = result.loads[row];
-        table.add({load.where + "." + load.resource, percent(load.utilization) + " busy", bar(load.utilization, 30)});
+        table.add({load.where + "." + load.resource, percent(load.utilization) + " busy", bar(load.utilization, 30),
+                   load.frames_lost > 0 ? group_digits(load.frames_lost) + " frames lost before it" : ""});
     }
-    return (result.loads[0].utilization < saturated ? "  Nothing was saturated for the whole run. The busiest were:\n"
-                                                    : "") +
-           table.text();
+    const bool is_one = result.loads[0].utilization >= saturated || result.loads[0].frames_lost > 0;
+    return (is_one ? "" : "  Nothing was saturated for the whole run. The busiest were:\n") + table.text();
 }
 
 std::string frames(const Result::Frames& counts) {

@@ -48,9 +48,11 @@ void collect_loads(const Platform& platform, const Steps& steps, Result& result)
     for (const WorkingTime* jobs : steps.declared<WorkingTime>()) period = std::max(period, jobs->total());
     const double seconds = period.seconds();
     for (const Resource* resource : used) {
-        result.loads.push_back({resource->place(), resource->name(), resource->busy().seconds() / seconds});
+        result.loads.push_back(
+            {resource->place(), resource->name(), resource->busy().seconds() / seconds, resource->frames_lost()});
     }
-    std::ranges::stable_sort(result.loads, std::greater(), &Result::Load::utilization);
+    std::ranges::stable_sort(result.loads, std::greater(),
+                             [](const Result::Load& load) { return std::pair(load.frames_lost, load.utilization); });
 }
 
 void collect_hops(const Platform& platform, Result& result) {

@@ -106,7 +106,7 @@ Steps::Program Steps::workload(const Node& call) {
         for (const Node& setting : call.map())
             settings.add(setting.key, setting.text(), setting.where, setting.key_location());
     }
-    Workload& made = *workloads_.emplace_back(entry->make({&lab_, settings}));
+    Workload& made = *workloads_.emplace_back(located_at(call.where, [&] { return entry->make({&lab_, settings}); }));
     settings.refuse_unclaimed();
     located_at(call.where, [&] { made.prepare(); });
     claim_metrics(made, call);

@@ -220,6 +220,9 @@ Status Testbench::simulate() {
         end_hosts();
         if (end == Simulation::End::starved) return Status::stalled;
         return end == Simulation::End::paused && !finished_ ? Status::interrupted : Status::passed;
+    } catch (const std::bad_alloc&) {
+        fail("aborted", "sim", "This computer ran out of memory. Use smaller buffers, or for a GPU set compute=off.");
+        return Status::failed;
     } catch (const std::exception& error) {
         fail("aborted", "sim", fmt::format("The run could not go on: {}", error.what()));
         return Status::failed;

@@ -29,7 +29,7 @@ Thread::Thread(Host& host, host::Machine& machine, const std::string& name)
 void Thread::work(const char* label, Time time) {
     if (stopping() || time == Time{}) return;
     const Time now = Simulation::now();
-    const Serializer::Slot slot = machine_.run(now, time);
+    const host::Machine::Turn slot = machine_.run(now, time);
     if (slot.start > now) track_.span(now, slot.start, "wait for a core");
     track_.span(slot.start, slot.end, label);
     host_.sleep(slot.end - now);

@@ -3,7 +3,6 @@
 #include <deque>
 #include <filesystem>
 #include <optional>
-#include <utility>
 
 #include "models/core/param.h"
 #include "models/core/registry.h"
@@ -45,7 +44,10 @@ public:
     explicit WorkingTime(Scope* scope) : Declaration(scope, "", "") {}
 
     /// Jobs come in the order of their end, and may overlap.
-    void add(Time from, Time to) { total_ += to - std::max(from, std::exchange(last_end_, to)); }
+    void add(Time from, Time to) {
+        total_ += std::max(to - std::max(from, last_end_), Time{});
+        last_end_ = std::max(last_end_, to);
+    }
     Time total() const { return total_; }
 
 private:

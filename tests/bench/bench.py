@@ -1,6 +1,9 @@
-"""Times twinbed and ns-3 on the same traffic, in turns, so that a busy machine slows both alike."""
+"""Times twinbed beside ns-3 and beside OpenBLAS, in turns, so that a busy machine slows both alike."""
 
 import argparse
+import array
+import ctypes
+import random
 import resource
 import statistics
 import subprocess
@@ -23,6 +26,17 @@ class Case:
 CASES = [
     Case("round trip", "vnx/rtt", 2_000_000, "rtt", 70_000, 18),
     Case("1,408 B stream", "vnx/throughput", 5_000_000, "stream", 160_000, 1408),
+]
+
+WHOLE_RUNS = [
+    "vnx/rtt packets=1000",
+    "vnx/rtt packets=1048576",
+    "vnx/throughput packets=1000",
+    "vnx/throughput packets=1e7",
+    "gpu/memcpy gpu=a100-pcie size=64GiB",
+    "nic/rx consumer=gpu packets=1e6",
+    "gpu/matmul n=120 queues=4",
+    "gpu/matmul n=4096",
 ]
 
 
@@ -48,6 +62,24 @@ def peak_megabytes(command: list[str]) -> float:
     return int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
+class Multiply:
+    """One product of random matrices through the OpenBLAS that twinbed uses, with nothing around it."""
+
+    def __init__(self, n: int) -> None:
+        self.n = n
+        self.sgemm = ctypes.CDLL("libopenblas.so.0").cblas_sgemm
+        row = array.array("f", (random.random() for _ in range(n)))
+        self.matrices = [row * n for _ in range(3)]
+
+    def seconds(self) -> float:
+        column_major, as_it_is = 102, 111
+        a, b, c = (ctypes.c_void_p(matrix.buffer_info()[0]) for matrix in self.matrices)
+        n, one, zero = self.n, ctypes.c_float(1), ctypes.c_float(0)
+        started = time.perf_counter()
+        self.sgemm(column_major, as_it_is, as_it_is, n, n, n, one, a, n, b, n, zero, c, n)
+        return time.perf_counter() - started
+
+
 @dataclass
 class Bench:
     twinbed: str
@@ -55,9 +87,12 @@ class Bench:
     folder: str
     rounds: int
 
+    def command(self, scenario: str, *settings: str) -> list[str]:
+        options = [word for setting in (*settings, "sim.fast_forward=off") for word in ("--set", setting)]
+        return [self.twinbed, "run", scenario, *options, "--out", self.folder, "--overwrite"]
+
     def twin(self, scenario: str, packets: int) -> list[str]:
-        settings = ["--set", f"packets={packets}", "--set", "sim.fast_forward=off"]
-        return [self.twinbed, "run", scenario, *settings, "--out", self.folder, "--overwrite"]
+        return self.command(scenario, f"packets={packets}")
 
     def one_round(self, case: Case) -> tuple[float, float]:
         """CPU seconds per packet of twinbed and of ns-3, each less what a run of one packet takes."""
@@ -79,13 +114,30 @@ class Bench:
             spread = f"{ratios[0]:.0f} to {ratios[-1]:.0f}"
             print(f"| {case.name} | {ours:.0f} ns | {theirs:,.0f} ns | {statistics.median(ratios):.1f} | {spread} |")
 
+    def print_service(self) -> None:
+        print(f"\n| Wall time, median of {self.rounds} rounds | | its range |\n|---|--:|--:|")
+        packets = 2_000_000
+        receive = self.command("nic/rx", "consumer=gpu", f"packets={packets}")
+        rates = sorted(packets / wall_seconds(receive) / 1e6 for _ in range(self.rounds))
+        spread = f"{rates[0]:.2f} to {rates[-1]:.2f}"
+        print(f"| Packets of 1,500 B into GPU memory, each second | {statistics.median(rates):.2f} million | {spread} |")
+
+        # The server multiplies once, and so does the client.
+        n = 4096
+        multiply = Multiply(n)
+        job = self.command("gpu/matmul", f"n={n}")
+        rounds = [(wall_seconds(job), multiply.seconds() + multiply.seconds()) for _ in range(self.rounds)]
+        ours, alone = (statistics.median(side) for side in zip(*rounds, strict=True))
+        ratios = sorted(twin / bare for twin, bare in rounds)
+        times = f"{ours:.2f} s / {alone:.2f} s = {statistics.median(ratios):.2f}"
+        print(f"| `gpu/matmul` at N = {n:,}, over its two multiplies | {times} | {ratios[0]:.2f} to {ratios[-1]:.2f} |")
+
     def print_runs(self) -> None:
-        print("\n| Whole run | packets | wall time, median of 5 | peak memory |\n|---|--:|--:|--:|")
-        runs = [("vnx/rtt", 1000), ("vnx/rtt", 1 << 20), ("vnx/throughput", 1000), ("vnx/throughput", 10_000_000)]
-        for scenario, packets in runs:
-            command = self.twin(scenario, packets)
+        print("\n| Whole run | wall time, median of 5 | peak memory |\n|---|--:|--:|")
+        for run in WHOLE_RUNS:
+            command = self.command(*run.split())
             seconds = statistics.median(wall_seconds(command) for _ in range(5))
-            print(f"| `{scenario}` | {packets:,} | {seconds * 1e3:,.0f} ms | {peak_megabytes(command):.1f} MB |")
+            print(f"| `{run}` | {seconds * 1e3:,.0f} ms | {peak_megabytes(command):,.1f} MB |")
 
 
 def main() -> None:
@@ -97,6 +149,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.twinbed, arguments.peer, folder, arguments.rounds)
         bench.print_speed()
+        bench.print_service()
         bench.print_runs()
 
 

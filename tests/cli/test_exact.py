@@ -53,7 +53,7 @@ class RandomScenario:
                 f"w{card}.cmac_1.tx_fifo": self.pick(544, 544, 30),
                 f"w{card}.networklayer_1.udp_tx_fifo": self.pick(256, 24),
                 f"w{card}.networklayer_1.udp_rx_fifo": self.pick(256, 24),
-                f"w{card}.register_read": self.pick("1 us", "20 ns"),
+                f"w{card}.interrupt_latency": self.pick("1 us", "20 ns"),
                 f"w{card}.hbm_bandwidth": self.pick("14.4 GB/s", "2 GB/s"),
             }
             platform["links"][f"link{card}"] |= {

@@ -143,7 +143,7 @@ def test_a_loss_is_named_and_the_next_job_is_served(twinbed, start):
     kept = [one for k, one in enumerate(f.requests(*pair(1, 60))) if k not in lost]
     result = f.serve(twinbed, f.job(kept) + f.job(f.requests(*pair(2, 60)), start), then="150 ms")
     assert f.products(result) == [f.product(*pair(2, 60))]
-    assert "chunks 2, 4..6 of A, and 9 of B" in result.finding("job-timeout")["message"]
+    assert "chunks 2, 4..6 of A, and chunk 9 of B" in result.finding("job-timeout")["message"]
 
 
 FULL = [1] * f.CHUNK

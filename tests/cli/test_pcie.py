@@ -148,9 +148,8 @@ def test_read_requests_share_a_direction_with_writes(twinbed, mrrs):
 @pytest.mark.parametrize("op", ["read", "write"])
 def test_dma_to_pageable_memory_faults(twinbed, op):
     result = twinbed.play([dma(op, memory="pageable", transfers=9)], platform=DIRECT)
-    assert (result.finding("dma-fault")["where"], result.finding("dma-fault")["count"]) == ("card", 10)
-    reported = result.json["metrics"].get("dma.bandwidth", {"value": 0})["value"]
-    assert reported <= TLP_RATE[5, 16], "transfers that failed have no rate beyond the link's"
+    assert (result.finding("dma-fault")["where"], result.finding("dma-fault")["count"]) == ("card", 1)
+    assert result.json["metrics"] == {}, "the step ends at the first fault, with nothing measured"
 
 
 @pytest.mark.parametrize(("before", "after"), [(16, 8), (8, 16)])

@@ -118,7 +118,8 @@ def test_signals_limits_the_waveform(twinbed):
 def test_the_timeline_closes_every_span_that_it_opens(twinbed):
     result = twinbed.run("vnx/rtt", SHORT, "--timeline")
     events = json.loads((result.folder / "timeline.json").read_text())["traceEvents"]
-    assert {event["args"]["name"] for event in events if event["name"] == "process_name"} == {"w0", "w1", "link"}
+    processes = {event["args"]["name"] for event in events if event["name"] == "process_name"}
+    assert processes == {"w0", "w1", "link", "w0_slot", "w0_host"}, "only w0 has a buffer that is read back"
     depth = Counter()
     for event in events:
         if event["ph"] in "BE":

@@ -49,8 +49,8 @@ int check_command(const std::string& file, const std::vector<Override>& override
         throw InputError(
             fmt::format("'{}' is neither a file nor a shipped name; {}", file, suggest(file, all_file_names())));
     const Testbench testbench(load_any(*kind, file, overrides), false);
-    print(
-        fmt::format("{} is a valid {}, with {} components\n", file, noun(*kind), testbench.platform().models().size()));
+    const std::string parts = fmt::format(", with {} components", testbench.platform().models().size());
+    print(fmt::format("{} is a valid {}{}\n", file, noun(*kind), kind == FileKind::preset ? "" : parts));
     return exit_status::passed;
 }
 

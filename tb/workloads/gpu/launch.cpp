@@ -12,6 +12,7 @@ public:
     explicit Launch(const Context& context) : GpuStep(context) {
         time.replaceable = true;
         if (!lab) return;
+        if (name->empty()) name.refuse("name the 'kernel', which is one of: " + join(Kernels::names(), ", "));
         const Kernels::Entry* entry = Kernels::find(*name);
         if (!entry) name.refuse(fmt::format("there is no kernel '{}'; {}", *name, suggest(*name, Kernels::names())));
         kernel = entry->make(this);

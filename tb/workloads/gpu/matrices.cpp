@@ -3,6 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include <unistd.h>
+
+#include "models/core/error.h"
+#include "models/core/quantity.h"
 #include "models/core/random.h"
 
 namespace twinbed::gpu {
@@ -12,6 +16,12 @@ std::vector<float> random_matrix(const std::string& name, std::int64_t elements)
     std::vector<float> values(elements);
     for (float& value : values) value = static_cast<float>(random.next() >> 40) * 0x1p-24F;
     return values;
+}
+
+void require_real_memory(std::int64_t bytes) {
+    if (bytes <= sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)) return;
+    throw InputError("computing this takes " + format_size(bytes) +
+                     " of memory, more than this computer has; set compute=off, which gives the same times");
 }
 
 double tolerance_for(std::int64_t inner_size) {

@@ -10,6 +10,9 @@ namespace twinbed::gpu {
 /// Values from 0 to just below 1, which depend on the run's seed and this name.
 std::vector<float> random_matrix(const std::string& name, std::int64_t elements);
 
+/// Throws InputError if the computer that runs the simulation has less memory than computing will need.
+void require_real_memory(std::int64_t bytes);
+
 /// What FP32 may lose in an element of a product with this inner size, in any order of summing.
 double tolerance_for(std::int64_t inner_size);
 

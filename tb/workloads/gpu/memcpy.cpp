@@ -10,7 +10,7 @@ public:
     using GpuStep::GpuStep;
 
 private:
-    Param<Bytes> size{this, "size", Bytes{32'000'000}, "Bytes of each copy", between(1_B, 16'384_GiB)};
+    Param<Bytes> size{this, "size", 32_MiB, "Bytes of each copy", between(1_B, 16'384_GiB)};
     Param<std::string> direction{this, "direction", "h2d", "To the GPU, or from it", one_of({"h2d", "d2h"})};
     Param<std::string> pages{this, "memory", "pinned", "The host's buffer", one_of({"pinned", "pageable"})};
     Param<int> copies{this, "copies", 100, "Copies in the queue", between(1, 1'000'000)};

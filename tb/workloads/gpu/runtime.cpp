@@ -5,7 +5,10 @@
 namespace twinbed::gpu {
 
 Runtime::Runtime(Thread& thread, Gpu& gpu, const std::string& stream_name)
-    : thread_(thread), gpu_(gpu), stream_(gpu.stream(stream_name.empty() ? thread.name() : stream_name)) {}
+    : thread_(thread),
+      gpu_(gpu),
+      stream_(gpu.stream(stream_name.empty() ? thread.name() : stream_name)),
+      staging_(thread.machine().allocate(2 * piece_size, host::Machine::Pages::pinned)) {}
 
 std::int64_t Runtime::queue(const Copy& copy) {
     thread_.work("queue a copy", *gpu_.latencies().call);
@@ -28,19 +31,17 @@ bool Runtime::wait_for(std::int64_t operation) {
 void Runtime::copy(Copy::Direction direction, std::uint64_t device_address, std::uint64_t host_address,
                    std::int64_t size) {
     const Copy whole{direction, device_address, host_address, size};
-    host::Machine& machine = thread_.machine();
-    if (machine.is_pinned(host_address, size)) {
+    if (thread_.machine().is_pinned(host_address, size)) {
         queue(whole);
         return;
     }
-    const std::uint64_t staging = machine.allocate(2 * piece_size, host::Machine::Pages::pinned);
+
     if (direction == Copy::Direction::to_device) {
-        upload_pageable(whole, staging);
+        upload_pageable(whole);
     } else {
-        download_pageable(whole, staging);
+        download_pageable(whole);
     }
     synchronize();
-    machine.free(staging);
 }
 
 void Runtime::copy_on_host(std::uint64_t to, std::uint64_t from, std::int64_t size) {
@@ -51,11 +52,11 @@ void Runtime::copy_on_host(std::uint64_t to, std::uint64_t from, std::int64_t si
 
 // Both use two staging buffers in turn, so that the thread copies one while the engine moves the other.
 
-void Runtime::upload_pageable(const Copy& whole, std::uint64_t staging) {
+void Runtime::upload_pageable(const Copy& whole) {
     std::array<std::int64_t, 2> users{};
     for (std::int64_t done = 0; done < whole.size; done += piece_size) {
         const std::int64_t turn = done / piece_size % 2;
-        const Copy piece{whole.direction, whole.device_address + done, staging + turn * piece_size,
+        const Copy piece{whole.direction, whole.device_address + done, staging_ + turn * piece_size,
                          std::min(piece_size, whole.size - done)};
         if (!wait_for(users[turn])) return;
         copy_on_host(piece.bus_address, whole.bus_address + done, piece.size);
@@ -63,9 +64,9 @@ void Runtime::upload_pageable(const Copy& whole, std::uint64_t staging) {
     }
 }
 
-void Runtime::download_pageable(const Copy& whole, std::uint64_t staging) {
+void Runtime::download_pageable(const Copy& whole) {
     const auto piece_at = [&](std::int64_t done) {
-        return Copy{whole.direction, whole.device_address + done, staging + done % (2 * piece_size),
+        return Copy{whole.direction, whole.device_address + done, staging_ + done % (2 * piece_size),
                     std::min(piece_size, whole.size - done)};
     };
     std::int64_t next = queue(piece_at(0));

@@ -33,13 +33,14 @@ private:
 
     std::int64_t queue(const Copy& copy);
     bool wait_for(std::int64_t operation);
-    void upload_pageable(const Copy& whole, std::uint64_t staging);
-    void download_pageable(const Copy& whole, std::uint64_t staging);
+    void upload_pageable(const Copy& whole);
+    void download_pageable(const Copy& whole);
     void copy_on_host(std::uint64_t to, std::uint64_t from, std::int64_t size);
 
     Thread& thread_;
     Gpu& gpu_;
     Stream& stream_;
+    std::uint64_t staging_;
     std::int64_t latest_ = 0;
     Time last_end_;
 };

@@ -41,6 +41,8 @@ private:
         a = gpu->allocate(*m * *k * 4, "A");
         b = gpu->allocate(*k * *n * 4, "B");
         c = gpu->allocate(*m * *n * 4, "C");
+        // The simulated memory holds the matrices, and the library is given a copy.
+        if (*gpu->chip().compute != "off") require_real_memory(2 * (a.size + b.size + c.size));
         kernel = std::make_unique<Sgemm>(Sgemm::Shape{*m, *n, *k}, a, b, c);
     }
 

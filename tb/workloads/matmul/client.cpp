@@ -3,6 +3,7 @@
 #include "models/blas/blas.h"
 #include "models/core/sparse_memory.h"
 #include "models/core/track.h"
+#include "tb/workloads/gpu/matrices.h"
 #include "tb/workloads/host.h"
 #include "tb/workloads/matmul/check.h"
 #include "tb/workloads/matmul/requests.h"
@@ -47,6 +48,7 @@ private:
     Finding wrong{&report, "wrong-product", "A reply was not A x B"};
     Finding gave_up{&report, "no-reply", "A reply, or a part of it, did not come in time"};
     Finding malformed{&report, "malformed-reply", "A packet for the reply port was no chunk of the product"};
+    WorkingTime working{this};
     Track track{&report, "job", "What the client is doing"};
 
     Format format = format_settings.format();
@@ -58,7 +60,11 @@ private:
 
     void prepare() override {
         sending.prepare(*lab);
-        if (*checks) blas::load(blas::Library::openblas);
+        if (*checks) {
+            blas::load(blas::Library::openblas);
+            constexpr std::int64_t copies = 8;  // of a matrix, between client and server
+            n.blamed_for([&] { gpu::require_real_memory(copies * float_size * *n * *n); });
+        }
         if (*mischief.pad && side_of(format.chunks_of(*n) * format.chunk_floats) != *n)
             mischief.pad.refuse(fmt::format("with padding, the server would not find that N is {}; turn it off", *n));
         if (*mischief.withhold >= 2 * format.chunks_of(*n))
@@ -76,6 +82,7 @@ private:
             collect(waits ? Time::never() : start + *interval);
         }
         track.end(Simulation::now());
+        if (!pending.empty()) working.add(pending.front().start, Simulation::now());
         completed.set(done);
         if (done > 0) job_time.set(total_time.seconds() / static_cast<double>(done));
         if (*checks) correct.set(done == *jobs && wrong.count() == 0);
@@ -97,7 +104,7 @@ private:
     void collect(Time until) {
         Host& host = lab->host();
         const auto explain = [&] {
-            return fmt::format("The client waits for chunks {} of C, for job {}", list_missing(pending.front().arrived),
+            return fmt::format("The client waits for {} of C, for job {}", list_missing(pending.front().arrived),
                                pending.front().number);
         };
         const auto is_whole = [&] { return !pending.empty() && pending.front().missing == 0; };
@@ -152,20 +159,23 @@ private:
     void finish(const Pending& job) {
         ++done;
         total_time += job.end - job.start;
+        working.add(job.start, job.end);
         if (!*checks) return;
         const std::string fault =
             check_product(*n, Requests::matrix(job.job, matrix_a), Requests::matrix(job.job, matrix_b), job.reply);
         if (fault.empty()) return;
         wrong.raise(job.end, [&] {
-            return fmt::format("The product of job {} is wrong: {}. The server's findings tell why.", job.number,
-                               fault);
+            return fmt::format(
+                "The product of job {} is wrong: {}. See the server's findings, and that the GPU's compute is not off.",
+                job.number, fault);
         });
     }
 
     void give_up(const Pending& job) {
+        working.add(job.start, Simulation::now());
         gave_up.raise(Simulation::now(), [&] {
             return fmt::format(
-                "Job {} was given up after {} of silence, without chunks {} of C. The protocol sends nothing twice, so "
+                "Job {} was given up after {} of silence, without {} of C. The protocol sends nothing twice, so "
                 "ask again, and look for the loss among the other findings.",
                 job.number, timeout.text(), list_missing(job.arrived));
         });

@@ -1,79 +1,162 @@
 #include "tb/workloads/matmul/job_table.h"
 
+#include <fmt/core.h>
+
 namespace twinbed::matmul {
 
-JobTable::Outcome JobTable::store(Time now, Time arrived, const ethernet::Datagram& request) {
-    const Header header = format_.read(request.payload, Kind::request);
-    const std::span data = format_.data(request.payload, header.floats);
-    Job* chosen = nullptr;
-    for (Job& job : jobs_) {
-        if (job.request.from.ip != request.from.ip || job.chunks != header.total) continue;
-        if (!job.arrived[header.matrix][header.chunk]) {
-            chosen = &job;
-            break;
-        }
-        if (arrived < job.answered && repeats(job, header, data)) return Outcome::duplicate;
+using State = JobTable::Job::State;
+
+void JobTable::add(Time arrived, const ethernet::Datagram& request) {
+    const Format format = settings_.format.format();
+    const Header header = format.read(request.payload, Kind::request);
+    const std::span data = format.data(request.payload, header.floats);
+    unfiled_.emplace_hint(unfiled_.end(), arrived,
+                          Request{request.from, request.to, header, {data.begin(), data.end()}});
+}
+
+void JobTable::file_batch(Time now, Time collected, Time oldest_waiting) {
+    collected_ = collected;
+    for (auto next = unfiled_.begin(); next != unfiled_.end() && next->first < oldest_waiting;
+         next = unfiled_.erase(next))
+        file(now, next->first, next->second);
+    for (auto job = jobs_.begin(); job != jobs_.end();) {
+        Job& one = *job++;
+        if (one.state == State::open && due(one) <= now && one.missing == 0) close(one);
     }
-    if (!chosen) chosen = open(request, header.total);
-    if (!chosen) return Outcome::no_room;
-
-    const gpu::Buffer& matrix = chosen->matrices[header.matrix];
-    matrix.memory->write(matrix.place(header.chunk * format_.chunk_floats, header.floats, float_size), data);
-    chosen->arrived[header.matrix][header.chunk] = true;
-    chosen->floats[header.matrix] += header.floats;
-    chosen->marks.note_request(arrived);
-    chosen->last_progress = now;
-    if (--chosen->missing == 0) whole_.push_back(chosen);
-    return Outcome::stored;
 }
 
-bool JobTable::repeats(const Job& job, const Header& header, std::span<const std::uint8_t> data) {
-    const gpu::Buffer& matrix = job.matrices[header.matrix];
-    stored_.resize(data.size());
-    matrix.memory->read(matrix.place(header.chunk * format_.chunk_floats, header.floats, float_size), stored_);
-    return std::ranges::equal(stored_, data);
+void JobTable::file(Time now, Time arrived, const Request& request) {
+    const Header& header = request.header;
+    const Job* previous = find_previous(request.from.ip, header.total);
+    const bool is_echo = previous && repeats(*previous, request);
+    Job* job = find_open(request.from.ip, header.total);
+    // A client that waits for its reply sends nothing but duplicates before that has begun.
+    if (job && previous && job->is_only_echoes() && job->marks.at[Marks::first_request] < previous->answered &&
+        previous->answered <= arrived)
+        close(*std::exchange(job, nullptr));
+    if (job && job->arrived[header.matrix][header.chunk]) {
+        if (is_echo || repeats(*job, request)) return ++findings_.duplicates;
+        if (!job->echoes[header.matrix][header.chunk]) close(*std::exchange(job, nullptr));
+    }
+    if (!job) job = open(now, request);
+    if (!job) return;
+    store(now, arrived, *job, request, is_echo);
+    if (job->missing == 0 && job->echo_count == 0) close(*job);
 }
 
-JobTable::Job* JobTable::open(const ethernet::Datagram& request, std::int64_t chunks) {
+void JobTable::store(Time now, Time arrived, Job& job, const Request& request, bool is_echo) {
+    const auto [matrix, chunk, total, floats] = request.header;
+    const gpu::Buffer& buffer = job.matrices[matrix];
+    buffer.memory->write(buffer.place(chunk * chunk_floats_, floats, float_size), request.data);
+    if (job.missing == 2 * job.chunks) job.began_with_echo = is_echo;
+    if (job.arrived[matrix][chunk]) {
+        --job.echo_count;
+        ++findings_.duplicates;
+    } else {
+        --job.missing;
+    }
+    job.arrived[matrix][chunk] = true;
+    job.echoes[matrix][chunk] = is_echo;
+    job.echo_count += is_echo ? 1 : 0;
+    if (chunk + 1 == total) job.last_floats[matrix] = floats;
+    job.marks.note_request(arrived);
+    job.marks.note_batch(collected_, now);
+    job.last_progress = now;
+}
+
+JobTable::Job* JobTable::find_open(ethernet::IpAddress sender, std::int64_t chunks) {
+    const auto found = std::find_if(jobs_.rbegin(), jobs_.rend(), [&](const Job& job) {
+        return job.state == State::open && job.request.from.ip == sender && job.chunks == chunks;
+    });
+    return found == jobs_.rend() ? nullptr : &*found;
+}
+
+const JobTable::Job* JobTable::find_previous(ethernet::IpAddress sender, std::int64_t chunks) const {
+    const auto found = std::find_if(jobs_.rbegin(), jobs_.rend(), [&](const Job& job) {
+        return job.state != State::open && job.missing == 0 && job.request.from.ip == sender && job.chunks == chunks;
+    });
+    return found == jobs_.rend() ? nullptr : &*found;
+}
+
+bool JobTable::repeats(const Job& job, const Request& request) {
+    const auto [matrix, chunk, total, floats] = request.header;
+    if (chunk + 1 == total && floats != job.last_floats[matrix]) return false;
+    const gpu::Buffer& buffer = job.matrices[matrix];
+    stored_.resize(request.data.size());
+    buffer.memory->read(buffer.place(chunk * chunk_floats_, floats, float_size), stored_);
+    return stored_ == request.data;
+}
+
+JobTable::Job* JobTable::open(Time now, const Request& request) {
     constexpr std::size_t most_jobs = 256;
-    if (jobs_.size() == most_jobs) return nullptr;
-    const std::int64_t size = chunks * format_.chunk_floats * float_size;
-    const std::optional<gpu::Buffer> all = gpu_.try_allocate(3 * size);
-    if (!all) return nullptr;
+    const std::int64_t size = request.header.total * chunk_floats_ * float_size;
+    const std::optional<gpu::Buffer> all = jobs_.size() < most_jobs ? gpu_.try_allocate(3 * size) : std::nullopt;
+    if (!all) {
+        findings_.full.raise(now, [&] {
+            return fmt::format(
+                "Requests were ignored, because {} jobs were waiting, or the memory of {} was full. Send fewer or "
+                "smaller jobs at once.",
+                most_jobs, gpu_.path());
+        });
+        return nullptr;
+    }
     const auto third = [&](std::int64_t number) {
         return gpu::Buffer{all->memory, all->address + number * size, size};
     };
-    return &jobs_.emplace_back(Job{{request.from, request.to, {}},
-                                   chunks,
-                                   {third(0), third(1), third(2)},
-                                   {std::vector<bool>(chunks), std::vector<bool>(chunks)}});
+    return &jobs_.emplace_back(
+        Job{{request.from, request.to, {}}, request.header.total, {third(0), third(1), third(2)}});
 }
 
-std::int64_t JobTable::announce(Time collected, Time now) {
-    for (; announced_ - taken_ < std::ssize(whole_); ++announced_)
-        whole_[announced_ - taken_]->marks.note_batch(collected, now);
-    return announced_;
+/// Nothing but echoes is the same job again only if it came after the reply, and most of it did come.
+void JobTable::close(Job& job) {
+    const Job* previous = find_previous(job.request.from.ip, job.chunks);
+    const bool came_early = previous && job.marks.at[Marks::first_request] < previous->answered;
+    if (job.is_only_echoes() && (came_early || job.missing >= job.chunks)) {
+        findings_.duplicates += job.echo_count;
+        return remove(job);
+    }
+    job.state = State::closed;
+    closed_.push_back(&job);
+    ++closed_count_;
 }
 
-JobTable::Job& JobTable::take_announced() {
-    Job& job = *whole_.front();
-    whole_.pop_front();
-    ++taken_;
+/// A whole job that began with echoes waits for a window, in which the chunks that replace them may come.
+Time JobTable::due(const Job& job) const {
+    if (job.missing > 0) return job.last_progress + *settings_.timeout;
+    const bool is_in_doubt = job.began_with_echo && job.echo_count > 0 && !job.is_only_echoes();
+    return job.last_progress + (is_in_doubt ? *settings_.kernel.window : Time{});
+}
+
+Time JobTable::next_due() const {
+    Time earliest = Time::never();
+    for (const Job& job : jobs_) {
+        if (job.state == State::open) earliest = std::min(earliest, due(job));
+    }
+    return earliest;
+}
+
+void JobTable::close_silent(Time now) {
+    for (auto job = jobs_.begin(); job != jobs_.end();) {
+        Job& one = *job++;
+        if (one.state == State::open && due(one) <= now) close(one);
+    }
+}
+
+JobTable::Job& JobTable::take_closed() {
+    Job& job = *closed_.front();
+    closed_.pop_front();
     return job;
 }
 
-JobTable::Job* JobTable::most_silent() {
-    Job* found = nullptr;
-    for (Job& job : jobs_) {
-        if (job.missing > 0 && (!found || job.last_progress < found->last_progress)) found = &job;
-    }
-    return found;
+std::int64_t JobTable::side_of(const Job& job, MatrixId matrix) const {
+    return matmul::side_of((job.chunks - 1) * chunk_floats_ + job.last_floats[matrix]);
 }
 
 void JobTable::answer(Time now, Job& job) {
     const auto earlier =
-        std::find_if(jobs_.begin(), jobs_.end(), [](const Job& one) { return one.answered != Time::never(); });
+        std::find_if(jobs_.begin(), jobs_.end(), [](const Job& one) { return one.state == State::answered; });
     if (earlier != jobs_.end()) remove(*earlier);
+    job.state = State::answered;
     job.answered = now;
 }
 

@@ -75,14 +75,17 @@ std::string list_missing(const std::vector<bool>& arrived) {
         from = std::find(to, arrived.end(), false);
     }
     const std::int64_t more = std::count(from, arrived.end(), false);
-    return join(runs, ", ") + (more > 0 ? fmt::format(" and {} more", group_digits(more)) : "");
+    if (runs.empty()) return {};
+    const bool is_one = std::count(arrived.begin(), arrived.end(), false) == 1;
+    return (is_one ? "chunk " : "chunks ") + join(runs, ", ") +
+           (more > 0 ? fmt::format(" and {} more", group_digits(more)) : "");
 }
 
 std::string list_missing(const std::vector<bool>& of_a, const std::vector<bool>& of_b) {
     std::vector<std::string> parts;
     if (const std::string list = list_missing(of_a); !list.empty()) parts.push_back(list + " of A");
     if (const std::string list = list_missing(of_b); !list.empty()) parts.push_back(list + " of B");
-    return "chunks " + join(parts, ", and ");
+    return join(parts, ", and ");
 }
 
 }  // namespace twinbed::matmul

@@ -72,10 +72,10 @@ struct FormatSettings : Scope {
 /// The server's guess of N, which is not sent.
 std::int64_t side_of(std::int64_t floats);
 
-/// The numbers of the chunks that have not come, such as "3, 17..20". Empty if all have.
+/// Those that have not come, such as "chunks 3, 17..20". Empty if all have.
 std::string list_missing(const std::vector<bool>& arrived);
 
-/// The same for both matrices of a request, such as "chunks 3, 17..20 of A and 5 of B".
+/// The same for both matrices of a request, such as "chunks 3, 17..20 of A, and chunk 5 of B".
 std::string list_missing(const std::vector<bool>& of_a, const std::vector<bool>& of_b);
 
 }  // namespace twinbed::matmul

@@ -20,15 +20,7 @@ private:
         if (!request) return ignore(now, "had a VLAN tag, IP options or a wrong length", false);
         if (const char* fault = format_.fault_of_request(request->payload))
             return ignore(now, fault, format_.is_of_other_dialect(request->payload));
-        const JobTable::Outcome outcome = table_.store(now, completion.timestamp, *request);
-        if (outcome == JobTable::Outcome::duplicate) ++findings_.duplicates;
-        if (outcome != JobTable::Outcome::no_room) return;
-        findings_.full.raise(now, [&] {
-            return fmt::format(
-                "Requests were ignored, because the job table or the memory of {} was full. Send fewer or smaller jobs "
-                "at once.",
-                gpu_.path());
-        });
+        table_.add(completion.timestamp, *request);
     }
 
     void ignore(Time now, const char* fault, bool is_of_other_dialect) {
@@ -41,9 +33,10 @@ private:
     }
 
     bool end_batch(Time now, int queue, Time collected) override {
+        table_.file_batch(now, collected, kernel_.oldest_waiting());
         if (semaphores_[queue].is_ready(published_[queue])) return false;
         gpu::Semaphores::Record record{};
-        store_little<8>(record.data(), table_.announce(collected, now));
+        store_little<8>(record.data(), table_.closed());
         semaphores_[queue].publish(now, gpu_.poster(), published_[queue]++, record);
         return true;
     }
@@ -57,8 +50,11 @@ private:
             for (int queue = 0; queue < *settings_.queues; ++queue) {
                 if (is_ready(queue)) read_record(queue);
             }
-            for (; served_ < announced_ && !thread_.stopping(); ++served_) serve_job(table_.take_announced());
-            give_up_silent_jobs();
+            if (deadline() <= Simulation::now()) {
+                table_.close_silent(Simulation::now());
+                announced_ = table_.closed();
+            }
+            for (; served_ < announced_ && !thread_.stopping(); ++served_) serve_job(table_.take_closed());
         }
     }
 
@@ -71,8 +67,10 @@ private:
 
     void serve_job(JobTable::Job& job) {
         begin_job(job.marks);
-        const std::int64_t n = side_of(job.floats[matrix_a]);
-        if (n != side_of(job.floats[matrix_b])) {
+        const std::int64_t n = table_.side_of(job, matrix_a);
+        if (job.missing > 0) {
+            give_up(job);
+        } else if (n != table_.side_of(job, matrix_b)) {
             ignore(Simulation::now(), "completed a job whose A and B differ in size", false);
             table_.remove(job);
         } else if (multiply(job.marks, n, job.matrices)) {
@@ -82,32 +80,29 @@ private:
         if (!thread_.stopping()) end_job();
     }
 
-    /// Packets that wait in a ring may be the missing ones, so silence counts only once the kernel has caught up.
-    Time deadline() {
-        const JobTable::Job* job = table_.most_silent();
-        if (!job) return Time::never();
-        const Time due = job->last_progress + *settings_.timeout;
-        return due > Simulation::now() || !kernel_.has_work() ? due : Simulation::now() + *settings_.kernel.window;
+    /// A packet that waits in a ring may be a missing one, so silence counts only once the kernel has caught up.
+    Time deadline() const {
+        const Time due = table_.next_due();
+        const bool is_behind = due <= Simulation::now() && kernel_.oldest_waiting() <= due;
+        return is_behind ? Simulation::now() + *settings_.kernel.window : due;
     }
 
-    void give_up_silent_jobs() {
-        while (!thread_.stopping() && deadline() <= Simulation::now()) {
-            const JobTable::Job& job = *table_.most_silent();
-            findings_.timed_out.raise(Simulation::now(), [&] {
-                return fmt::format(
-                    "A job from {} was given up after {} of silence. Missing were {}, out of {} for each. The protocol "
-                    "sends nothing twice, so the client has to ask again.",
-                    ethernet::format_ip(job.request.from.ip), settings_.timeout.text(),
-                    list_missing(job.arrived[matrix_a], job.arrived[matrix_b]), job.chunks);
-            });
-            table_.remove(job);
-            end_job();
-        }
+    void give_up(const JobTable::Job& job) {
+        const bool timed_out = Simulation::now() - job.last_progress >= *settings_.timeout;
+        findings_.timed_out.raise(Simulation::now(), [&] {
+            return fmt::format(
+                "A job from {} was given up {}. It lacked {}, out of {} for each. The protocol sends nothing twice, so "
+                "the client has to ask again.",
+                ethernet::format_ip(job.request.from.ip),
+                timed_out ? "after " + settings_.timeout.text() + " of silence" : "when the next one began",
+                list_missing(job.arrived[matrix_a], job.arrived[matrix_b]), job.chunks);
+        });
+        table_.remove(job);
     }
 
     std::string explain_polling() const override { return "polls for requests, and has no job open"; }
 
-    JobTable table_{gpu_, format_};
+    JobTable table_{gpu_, settings_, findings_};
     std::vector<std::int64_t> published_ = std::vector<std::int64_t>(semaphores_.size());
     std::vector<std::int64_t> read_ = published_;
     std::int64_t announced_ = 0;

@@ -130,6 +130,10 @@ void drain(Thread& thread, const Nic& nic, const std::function<bool()>& has_work
     for (Time pause = 1_us; !thread.stopping(); pause += Time{pause.ps / 8}) {
         const bool may_come = Simulation::now() < arrivals_end;
         if (!has_work() && (!may_come || Packet::in_flight() == 0)) return;
+        // With no model at work, looking again would only keep the run from ending as stalled.
+        if (has_work() && agenda.next_time() == Time::never())
+            thread.wait(
+                {"drain", nullptr, [&] { return !has_work(); }, [] { return "waits for its queues to be read"; }});
         thread.pause("drain", pause);
         if (std::exchange(seen, nic.frames_seen()) != seen && !may_come) return;
     }

@@ -15,6 +15,12 @@ public:
     /// Whether this many new entries are there.
     bool has(std::int64_t count = 1) const;
 
+    /// That of the next entry, or never.
+    Time next_timestamp() const { return has() ? entry(consumed_).timestamp : Time::never(); }
+
+    /// Whether the NIC has come round since this entry was taken.
+    bool was_replaced(const Completion& taken) const { return entry(taken.number).number != taken.number; }
+
     /// If the NIC has come round and replaced entries, it goes on with the oldest that is left.
     std::optional<Completion> next();
 

@@ -24,7 +24,8 @@ void Poller::step(Cycle cycle) {
     burst_.clear();
     ring_.take(burst_, burst_size);
     if (burst_.empty()) return;
-    const Serializer::Slot slot = machine_.run(now, cost_ * std::ssize(burst_));
+    const host::Machine::Turn slot = machine_.run(now, cost_ * std::ssize(burst_));
+    ring_.queue().consumer = slot.core;
     track_.span(slot.start, slot.end, "burst");
     timer_.set(slot.end.ps);
 }

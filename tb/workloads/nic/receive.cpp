@@ -20,7 +20,8 @@ private:
                                   when_empty_words()};
     Param<std::string> consumer{this, "consumer", "cpu", "What reads the frames, in its own memory",
                                 one_of({"cpu", "gpu"})};
-    Param<Time> cost{this, "cost", 25_ns, "CPU time for each frame", between(1_ps, 1_s), Origin::assumed};
+    static constexpr Time usual_cost = 25_ns;
+    Param<Time> cost{this, "cost", usual_cost, "CPU time for each frame", between(1_ps, 1_s), Origin::assumed};
     Param<std::string> gpu_name{this, "gpu", "gpu", "The GPU, if that is the consumer"};
     KernelSettings kernel_settings{this};
 
@@ -41,6 +42,8 @@ private:
     std::unique_ptr<Thread> thread;
     std::unique_ptr<gpu::Runtime> runtime;
 
+    bool is_cyclic = *when_empty == "overwrite";
+    std::int64_t replaced = 0;
     std::int64_t taken = 0;
     std::int64_t wire_bytes = 0;
     double total_latency = 0;
@@ -48,6 +51,9 @@ private:
     Time last_arrival;
 
     void prepare() override {
+        if (*consumer == "gpu" && *cost != usual_cost) cost.refuse("cost is the CPU's; for the GPU, set copy_round");
+        if (*consumer == "cpu" && *kernel_settings.round != Time{})
+            kernel_settings.round.refuse("copy_round is the GPU's; for the CPU, set cost");
         nic = &lab->model<Nic>(nic_name, "NIC");
         gpu::Gpu* gpu = *consumer == "gpu" ? &lab->model<gpu::Gpu>(gpu_name, "GPU") : nullptr;
         rings = std::make_unique<ReceiveRings>(*nic, *queues,
@@ -69,7 +75,11 @@ private:
         rings->open(*thread, *port == 0 ? std::nullopt : std::optional<std::uint16_t>(*port));
     }
 
-    void take(Time now, int /*queue*/, const Completion& completion) override {
+    void take(Time now, int queue, const Completion& completion) override {
+        if (is_cyclic && (*rings)[queue].completions().was_replaced(completion)) {
+            ++replaced;
+            return;
+        }
         ++taken;
         wire_bytes += ethernet::frame::slot_on_wire(completion.length);
         total_latency += (now - completion.timestamp).seconds();
@@ -89,9 +99,8 @@ private:
         no_buffer.set(receiver.out_of_buffer());
         discards.set(receiver.discards());
         other.set(receiver.missed() + nic->frames_rejected());
-        std::int64_t skipped = 0;
-        for (const ReceiveRing& ring : *rings) skipped += ring.completions().skipped();
-        overwritten.set(skipped);
+        for (const ReceiveRing& ring : *rings) replaced += ring.completions().skipped();
+        overwritten.set(replaced);
         if (!first) return;
         latency.set(total_latency / static_cast<double>(taken));
         const double seconds = (last_arrival - first->timestamp).seconds();

@@ -1,5 +1,7 @@
 #include "tb/workloads/nic/receive_kernel.h"
 
+#include <fmt/core.h>
+
 namespace twinbed::nic {
 
 Time KernelSettings::round_time(const gpu::Chip& chip, std::int64_t frame_size) const {
@@ -14,6 +16,10 @@ ReceiveKernel::ReceiveKernel(gpu::Gpu& gpu, ReceiveRings& rings, const KernelSet
       settings_(settings),
       application_(application),
       stop_flag_(allocate_for_dma(gpu.endpoint(), &gpu, sizeof(std::uint64_t), "the stop flag")) {
+    const Param<int>& sms = gpu.chip().sms;
+    if (std::ssize(rings) > *sms)
+        sms.refuse(
+            fmt::format("{} queues need as many SMs, and {} has {}; use fewer queues", rings.size(), gpu.path(), *sms));
     for (ReceiveRing& ring : rings) blocks_.emplace_back(*this, ring, blocks());
     gpu.memory().watch(stop_flag_.address, 1, [this](Time now) {
         for (Receiving& block : blocks_) block.look(now);
@@ -41,6 +47,16 @@ bool ReceiveKernel::must_stop() const {
 
 bool ReceiveKernel::has_work() const { return std::ranges::any_of(blocks_, &Receiving::has_work); }
 
+Time ReceiveKernel::oldest_waiting() const {
+    Time oldest = Time::never();
+    for (const Receiving& block : blocks_) oldest = std::min(oldest, block.oldest_waiting());
+    return oldest;
+}
+
+Time ReceiveKernel::Receiving::oldest_waiting() const {
+    return copied_ < batch_.size() ? batch_[copied_].timestamp : ring_.completions().next_timestamp();
+}
+
 ReceiveKernel::Receiving::Receiving(ReceiveKernel& kernel, ReceiveRing& ring, int queue)
     : Block(&kernel.gpu_),
       kernel_(kernel),
@@ -50,6 +66,7 @@ ReceiveKernel::Receiving::Receiving(ReceiveKernel& kernel, ReceiveRing& ring, in
       track_(this, ring.label() + ".block", "What that block is doing") {
     shares_state();
     ring.completions().watch([this](Time now) { look(now); });
+    ring.queue().consumer = &load_;
 }
 
 void ReceiveKernel::Receiving::listen(Time now) {

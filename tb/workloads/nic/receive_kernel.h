@@ -56,6 +56,9 @@ public:
     /// Whether a frame is in a ring or in a batch.
     bool has_work() const;
 
+    /// The timestamp of the oldest frame that no thread has copied yet, or never.
+    Time oldest_waiting() const;
+
 private:
     class Receiving final : public Block {
     public:
@@ -64,6 +67,7 @@ private:
         void listen(Time now);
         void look(Time now);
         void retry(Time now);
+        Time oldest_waiting() const;
         bool has_work() const { return !batch_.empty() || ring_.completions().has(); }
 
     private:

@@ -1,3 +1,4 @@
+#include "models/core/text.h"
 #include "models/gpu/gpu.h"
 #include "models/pcie/dma_card.h"
 #include "tb/workloads/dma_memory.h"
@@ -40,6 +41,7 @@ private:
     std::uint64_t allocate(std::int64_t window) const {
         if (*memory == "pageable")
             return host::Machine::above(card->endpoint()).allocate(window, host::Machine::Pages::pageable);
+        if (is_near(*memory, "pinned") && *memory != "pinned") throw InputError("did you mean 'pinned'?");
         gpu::Gpu* gpu = *memory == "pinned" ? nullptr : &lab->model<gpu::Gpu>(memory, "GPU");
         return allocate_for_dma(card->endpoint(), gpu, window, "the buffer").bus_address;
     }
@@ -60,6 +62,7 @@ private:
         const Time start = Simulation::now();
         card->start(start, alone);
         if (!wait_for_card()) return;
+        if (*memory == "pageable") return;  // it has faulted, which says all
         latency.set((card->last_done(alone.command) - start).seconds());
 
         for (const pcie::DmaCard::Job& job : jobs) card->start(Simulation::now(), job);

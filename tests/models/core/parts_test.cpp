@@ -7,7 +7,6 @@
 #include "models/core/random.h"
 #include "models/core/resource.h"
 #include "models/core/settings.h"
-#include "models/core/sparse_memory.h"
 
 namespace twinbed {
 namespace {
@@ -57,27 +56,6 @@ TEST(Fifo, HasTheLevelThatItsDeparturesImply) {
         departures.emplace(leaves, size);
     }
     EXPECT_GT(fifo.peak(), 900);
-}
-
-TEST(SparseMemory, ActsLikeAnArrayAndKeepsOnlyWhatIsNotZero) {
-    constexpr std::uint64_t base = 0x7FFF'FFFF'0000;
-    SparseMemory memory;
-    std::vector<std::uint8_t> plain(40'000);
-    memory.write(base, plain);
-    EXPECT_EQ(memory.resident_pages(), 0U);
-    Random random(4, "memory");
-    for (int trial = 0; trial < 200; ++trial) {
-        const std::span part = std::span(plain).subspan(random.below(30'000), random.below(10'000));
-        if (trial % 3 == 0) {
-            std::ranges::fill(part, 0);
-        } else {
-            random.fill(part);
-        }
-        memory.write(base + (part.data() - plain.data()), part);
-        std::vector<std::uint8_t> read(plain.size(), 0xAA);
-        memory.read(base, read);
-        ASSERT_EQ(read, plain);
-    }
 }
 
 TEST(Random, DependsOnTheSeedAndTheNameAlone) {
