@@ -184,3 +184,21 @@ def test_both_modes_go_wrong_in_the_same_way(twinbed, seed):
     settings |= {"loss": rng.choice([0, 0, 0.02]), "interval": rng.choice(["0s", "20us", "1.5ms"])}
     default, exact = (matmul(twinbed, "--seed", seed, *mode, code=(0, 1), **settings) for mode in ([], ["--exact"]))
     assert default.repeatable == exact.repeatable
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TWINBED_SEEDS", "24"))))
+def test_duplicates_that_trail_a_job_never_spoil_the_next(twinbed, seed):
+    """Slow senders and short windows put the end of a batch between a job's duplicates and the next job's chunks."""
+    pick = random.Random(seed).choice
+    server = {"queues": pick([1, 3]), "window": pick(["1 ms", "10 us"]), "batch": pick([0, 1]), "threads": 4}
+    client = {
+        "n": pick([1, 18, 19, 27]),
+        "jobs": 5,
+        "flows": 4,
+        "duplicate": pick([0.5, 1]),
+        "reorder": pick([0, 1]),
+        "interval": pick(["0 s", "1 us", "990 us"]),
+        "rate": pick(["100 Gb/s", "100 Mb/s", "10 Mb/s"]),
+    }
+    steps = [{"matmul.server": server}, {"matmul.client": client}]
+    assert twinbed.play(steps, {}, "--seed", seed, platform="gpu-server")["result.correct"] == 1

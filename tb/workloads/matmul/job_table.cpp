@@ -19,10 +19,6 @@ void JobTable::file_batch(Time now, Time collected, Time oldest_waiting) {
     for (auto next = unfiled_.begin(); next != unfiled_.end() && next->first < oldest_waiting;
          next = unfiled_.erase(next))
         file(now, next->first, next->second);
-    for (auto job = jobs_.begin(); job != jobs_.end();) {
-        Job& one = *job++;
-        if (one.state == State::open && due(one) <= now && one.missing == 0) close(one);
-    }
 }
 
 void JobTable::file(Time now, Time arrived, const Request& request) {
@@ -35,33 +31,46 @@ void JobTable::file(Time now, Time arrived, const Request& request) {
         previous->answered <= arrived)
         close(*std::exchange(job, nullptr));
     if (job && job->arrived[header.matrix][header.chunk]) {
-        if (is_echo || repeats(*job, request)) return ++findings_.duplicates;
+        if (is_echo || repeats(*job, request)) {
+            ++findings_.duplicates;
+            return hear(now, arrived, *job);
+        }
         if (!job->echoes[header.matrix][header.chunk]) close(*std::exchange(job, nullptr));
     }
-    if (!job) job = open(now, request);
-    if (!job) return;
-    store(now, arrived, *job, request, is_echo);
-    if (job->missing == 0 && job->echo_count == 0) close(*job);
+    if (!job) {
+        job = open(now, request);
+        if (!job) return;
+        job->began_with_echo = is_echo;
+        if (is_echo) job->longest_gap = previous->longest_gap;
+    }
+    store(*job, request, is_echo);
+    hear(now, arrived, *job);
+    if (job->missing == 0 && (job->echo_count == 0 || !job->began_with_echo)) close(*job);
 }
 
-void JobTable::store(Time now, Time arrived, Job& job, const Request& request, bool is_echo) {
+void JobTable::hear(Time now, Time arrived, Job& job) const {
+    const Time before = job.marks.at[Marks::last_request];
+    if (before > Time{}) job.longest_gap = std::max(job.longest_gap, arrived - before);
+    job.marks.note_request(arrived);
+    job.marks.note_batch(collected_, now);
+    job.last_progress = now;
+}
+
+void JobTable::store(Job& job, const Request& request, bool is_echo) {
     const auto [matrix, chunk, total, floats] = request.header;
     const gpu::Buffer& buffer = job.matrices[matrix];
     buffer.memory->write(buffer.place(chunk * chunk_floats_, floats, float_size), request.data);
-    if (job.missing == 2 * job.chunks) job.began_with_echo = is_echo;
+
     if (job.arrived[matrix][chunk]) {
         --job.echo_count;
-        ++findings_.duplicates;
     } else {
         --job.missing;
     }
     job.arrived[matrix][chunk] = true;
     job.echoes[matrix][chunk] = is_echo;
     job.echo_count += is_echo ? 1 : 0;
+    findings_.duplicates += is_echo ? 1 : 0;  // until close() finds that it was needed
     if (chunk + 1 == total) job.last_floats[matrix] = floats;
-    job.marks.note_request(arrived);
-    job.marks.note_batch(collected_, now);
-    job.last_progress = now;
 }
 
 JobTable::Job* JobTable::find_open(ethernet::IpAddress sender, std::int64_t chunks) {
@@ -111,20 +120,18 @@ JobTable::Job* JobTable::open(Time now, const Request& request) {
 void JobTable::close(Job& job) {
     const Job* previous = find_previous(job.request.from.ip, job.chunks);
     const bool came_early = previous && job.marks.at[Marks::first_request] < previous->answered;
-    if (job.is_only_echoes() && (came_early || job.missing >= job.chunks)) {
-        findings_.duplicates += job.echo_count;
-        return remove(job);
-    }
+    if (job.is_only_echoes() && (came_early || job.missing >= job.chunks)) return remove(job);
+    findings_.duplicates += -job.echo_count;
     job.state = State::closed;
     closed_.push_back(&job);
     ++closed_count_;
 }
 
-/// A whole job that began with echoes waits for a window, in which the chunks that replace them may come.
+/// A job that is whole and still open began with echoes. It waits until its sender has paused for longer than usual,
+/// because the chunks that replace them may yet come.
 Time JobTable::due(const Job& job) const {
-    if (job.missing > 0) return job.last_progress + *settings_.timeout;
-    const bool is_in_doubt = job.began_with_echo && job.echo_count > 0 && !job.is_only_echoes();
-    return job.last_progress + (is_in_doubt ? *settings_.kernel.window : Time{});
+    const Time pause = *settings_.kernel.window + job.longest_gap * 2;
+    return job.last_progress + (job.missing > 0 ? *settings_.timeout : std::min(pause, *settings_.timeout));
 }
 
 Time JobTable::next_due() const {

@@ -34,6 +34,7 @@ public:
         State state = State::open;
         Marks marks{};
         Time last_progress{};
+        Time longest_gap{};  ///< between two of its packets, or of the job before
         Time answered = Time::never();
 
         bool is_only_echoes() const { return echo_count + missing == 2 * chunks; }
@@ -47,6 +48,9 @@ public:
 
     /// At the end of a batch: files the requests from before `oldest_waiting`, the oldest that no block has copied yet.
     void file_batch(Time now, Time collected, Time oldest_waiting);
+
+    /// The timestamp of the oldest request that is not filed yet, or never.
+    Time oldest_unfiled() const { return unfiled_.empty() ? Time::never() : unfiled_.begin()->first; }
 
     /// When the next open job has been silent for too long, and the closing of all that have.
     Time next_due() const;
@@ -72,7 +76,8 @@ private:
     };
 
     void file(Time now, Time arrived, const Request& request);
-    void store(Time now, Time arrived, Job& job, const Request& request, bool is_echo);
+    void store(Job& job, const Request& request, bool is_echo);
+    void hear(Time now, Time arrived, Job& job) const;
     Job* find_open(ethernet::IpAddress sender, std::int64_t chunks);
     const Job* find_previous(ethernet::IpAddress sender, std::int64_t chunks) const;
     bool repeats(const Job& job, const Request& request);

@@ -83,7 +83,8 @@ private:
     /// A packet that waits in a ring may be a missing one, so silence counts only once the kernel has caught up.
     Time deadline() const {
         const Time due = table_.next_due();
-        const bool is_behind = due <= Simulation::now() && kernel_.oldest_waiting() <= due;
+        const bool is_behind =
+            due <= Simulation::now() && std::min(kernel_.oldest_waiting(), table_.oldest_unfiled()) <= due;
         return is_behind ? Simulation::now() + *settings_.kernel.window : due;
     }
 
