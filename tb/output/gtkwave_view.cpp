@@ -47,18 +47,27 @@ void fill(std::vector<Group>& groups, std::vector<const Signal*>& changed) {
     std::erase_if(groups, [](const Group& group) { return group.signals.empty(); });
 }
 
-/// Opens at the start of the first group's activity, a few microseconds wide.
-std::string header(Time start) {
-    constexpr double zoom = -18.5;  // GTKWave's scale: about 2 ns per pixel
+/// A view that starts at time 0 asks to show all that was recorded.
+bool shows_all(const std::filesystem::path& view) {
+    std::ifstream file(view);
+    for (std::string line; std::getline(file, line);) {
+        if (line == "[timestart] 0") return true;
+    }
+    return false;
+}
+
+std::string header(Window shown) {
+    constexpr double steps_per_screen = 4.5;  // GTKWave's zoom is the logarithm of the time in about 200 pixels
+    const double zoom = -std::log2(std::max(static_cast<double>((shown.to - shown.from).ps) / steps_per_screen, 1.0));
     return fmt::format(
         "[dumpfile] \"wave.vcd\"\n[timestart] {}\n[size] 1600 900\n*{:.6f} -1 {}\n[sst_expanded] 0\n[signals_width] "
         "430\n",
-        std::max(start - 300_ns, Time{}).ps, zoom, replace_all(std::string(26, 'x'), "x", "-1 "));
+        shown.from.ps, zoom, replace_all(std::string(26, 'x'), "x", "-1 "));
 }
 
 }  // namespace
 
-std::string make_gtkwave_view(const std::filesystem::path& view, const std::vector<Signal>& signals) {
+std::string make_gtkwave_view(const std::filesystem::path& view, const std::vector<Signal>& signals, Window recorded) {
     std::vector<const Signal*> changed;
     for (const Signal& signal : signals) {
         if (signal.first_change != Time::never()) changed.push_back(&signal);
@@ -68,7 +77,10 @@ std::string make_gtkwave_view(const std::filesystem::path& view, const std::vect
     fill(groups, changed);
     if (groups.empty() && !changed.empty()) groups = {{"Signals that changed", {}, changed}};
 
-    std::string text = header(groups.empty() ? Time{} : groups.front().signals.front()->first_change);
+    // Otherwise it opens on the first microseconds of the first group's activity.
+    const Time start =
+        std::max(groups.empty() ? Time{} : groups.front().signals.front()->first_change - 300_ns, Time{});
+    std::string text = header(shows_all(view) ? recorded : Window{start, start + 1700_ns});
     for (const Group& group : groups) {
         text += fmt::format("{}\n-{}\n", as_comment, group.title);
         for (const Signal* signal : group.signals) {

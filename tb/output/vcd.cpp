@@ -43,7 +43,7 @@ public:
         text_ = "$version twinbed $end\n$timescale 1ps $end\n";
         declare(signals);
         text_ += fmt::format("$enddefinitions $end\n#{}\n$dumpvars\n", time.ps);
-        written_time_ = time;
+        first_time_ = written_time_ = time;
         for (std::size_t index = 0; index < signals.size(); ++index) add_value(index, signals[index]);
         text_ += "$end\n";
     }
@@ -61,7 +61,8 @@ public:
         add_time(time);
         file_.write(text_);
         file_.close();
-        write_file(std::filesystem::path(file_.path()).replace_extension(".gtkw"), make_gtkwave_view(view_, signals));
+        write_file(std::filesystem::path(file_.path()).replace_extension(".gtkw"),
+                   make_gtkwave_view(view_, signals, {first_time_, time}));
     }
 
 private:
@@ -125,6 +126,7 @@ private:
     std::filesystem::path view_;
     std::vector<std::string> codes_;
     std::string text_;
+    Time first_time_;
     Time written_time_;
 };
 
