@@ -18,7 +18,6 @@ twinbed_layer(tb
     scenario/collect.cpp
     scenario/describe.cpp
     scenario/expectation.cpp
-    scenario/interrupt.cpp
     scenario/published.cpp
     scenario/scenario.cpp
     scenario/steps.cpp

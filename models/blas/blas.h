@@ -20,6 +20,7 @@ struct Product {
 void load(Library library);
 
 /// Throws std::runtime_error if the library fails, as when the real GPU is out of memory.
+/// After Ctrl-C it may leave C unfinished.
 void multiply(Library library, const Product& product);
 
 }  // namespace twinbed::blas

@@ -6,6 +6,7 @@ twinbed_layer(core
     error.cpp
     fifo.cpp
     frame_port.cpp
+    interrupt.cpp
     ledger.cpp
     memory.cpp
     model.cpp

@@ -20,7 +20,7 @@ MacAddress read_mac(const Param<std::string>& text, MacAddress if_empty) {
 Station::Station(const sc_core::sc_module_name& name, const Defaults& defaults)
     : Model(name),
       ip_text_(this, "ip", defaults.ip, "Its IP address"),
-      mtu_(this, "mtu", defaults.mtu, "The longest IP packet", between(68_B, 65'535_B)),
+      mtu_(this, "mtu", defaults.mtu, "The longest IP packet", between(68_B, 64_KiB)),
       latency_(this, "latency", defaults.latency, "From a frame's last bit until it is handled, and the same to send",
                between(0_ns, 1_ms), Origin::assumed),
       ip_(read_ip(ip_text_)),

@@ -34,7 +34,7 @@ class Tester final : public Station {
 public:
     using Listener = std::function<void(Time, std::span<const std::uint8_t>)>;
 
-    explicit Tester(const sc_core::sc_module_name& name) : Station(name, {"192.0.2.1", 65'535_B, 0_ns}) {}
+    explicit Tester(const sc_core::sc_module_name& name) : Station(name, {"192.0.2.1", 64_KiB, 0_ns}) {}
 
     /// Several kinds of traffic may be under way at once. They take turns.
     void send(Time now, Traffic& traffic);

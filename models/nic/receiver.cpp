@@ -117,7 +117,8 @@ void Receiver::drop(Time now, Waiting& head) {
     buffer_.release(now);
     out_of_buffer_(now, std::move(head.frame), [&] {
         return fmt::format(
-            "Queue {} had no buffer, because its consumer read more slowly than frames came. Make the consumer faster, "
+            "Queue {} had no buffer, because its consumer read more slowly than frames came. Make the consumer faster "
+            "(for a GPU, also by a shorter window or a batch), "
             "spread more flows over more queues, or for bursts use a ring of more than {} entries.",
             head.queue->name, head.queue->setup.rings.entries);
     });

@@ -95,7 +95,7 @@ void Requester::write(Time now, std::uint64_t address, const SparseMemory& own, 
     write(now, address, words);
 }
 
-void Requester::watch(std::uint64_t address, std::int64_t size, std::function<void(Time)> written) {
+void Requester::watch(std::uint64_t address, std::int64_t size, std::function<void(Time)> written) const {
     const Window* window = root().find(address, size);
     if (window && window->memory) window->memory->watch(inside(*window, address), size, std::move(written));
 }

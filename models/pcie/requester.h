@@ -37,7 +37,7 @@ public:
     void write(Time now, std::uint64_t address, const SparseMemory& own, std::uint64_t own_address, std::int64_t size);
 
     /// `written` runs whenever something writes to this memory. Polling it would find the same.
-    void watch(std::uint64_t address, std::int64_t size, std::function<void(Time)> written);
+    void watch(std::uint64_t address, std::int64_t size, std::function<void(Time)> written) const;
 
     /// Throws InputError if the way to this address is closed.
     void require_route(Command command, std::uint64_t address);

@@ -20,7 +20,7 @@ vars:
   withhold: -1
   interval: 0 s
   window: 1 ms
-  batch: 0
+  batch: {by: server, original: 0, else: 16384}
   copy_round: 0 s
   pacing: 1 ms
   compute: on

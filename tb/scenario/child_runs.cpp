@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "models/core/interrupt.h"
 #include "tb/output/files.h"
-#include "tb/scenario/interrupt.h"
 
 namespace twinbed {
 namespace {

@@ -5,12 +5,12 @@
 #include <fmt/core.h>
 
 #include "models/core/agenda.h"
+#include "models/core/interrupt.h"
 #include "models/core/model.h"
 #include "models/core/stream.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
 #include "tb/scenario/collect.h"
-#include "tb/scenario/interrupt.h"
 #include "tb/scenario/published.h"
 #include "tb/workloads/gpu/simulated_gpu.h"
 #include "tb/workloads/simulated_card.h"
@@ -219,6 +219,8 @@ Status Testbench::simulate() {
         }
         end_hosts();
         if (end == Simulation::End::starved) return Status::stalled;
+        // A step may have cut its work short, even if that let the run finish.
+        finished_ &= !interrupt_requested();
         return end == Simulation::End::paused && !finished_ ? Status::interrupted : Status::passed;
     } catch (const std::bad_alloc&) {
         fail("aborted", "sim", "This computer ran out of memory. Use smaller buffers, or for a GPU set compute=off.");

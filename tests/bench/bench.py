@@ -120,7 +120,7 @@ class Bench:
         receive = self.command("nic/rx", "consumer=gpu", f"packets={packets}")
         rates = sorted(packets / wall_seconds(receive) / 1e6 for _ in range(self.rounds))
         spread = f"{rates[0]:.2f} to {rates[-1]:.2f}"
-        print(f"| Packets of 1,500 B into GPU memory, each second | {statistics.median(rates):.2f} million | {spread} |")
+        print(f"| Packets of 1,500 B a second into GPU memory | {statistics.median(rates):.2f} million | {spread} |")
 
         # The server multiplies once, and so does the client.
         n = 4096

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 SEEDS = range(max(8, int(os.environ.get("TWINBED_SEEDS", "8"))))
-PARTS = ("request", "window", "copy", "signal", "stop", "setup", "sgemm", "reply")
+PARTS = ("request", "backlog", "window", "copy", "signal", "stop", "setup", "sgemm", "reply")
 
 
 def matmul(twinbed, *options, code=0, **settings):
@@ -202,3 +202,25 @@ def test_duplicates_that_trail_a_job_never_spoil_the_next(twinbed, seed):
     }
     steps = [{"matmul.server": server}, {"matmul.client": client}]
     assert twinbed.play(steps, {}, "--seed", seed, platform="gpu-server")["result.correct"] == 1
+
+
+def test_a_block_that_cannot_keep_up_costs_the_repaired_server_time_and_no_packet(twinbed):
+    steps = [{"matmul.server": {"ring": 512, "copy_round": "200 us"}}, {"matmul.client": {"n": 600}}]
+    result = twinbed.play(steps, platform="gpu-server")
+    assert result["result.correct"] == 1
+    assert result.frames["dropped"] == 0
+    assert result.counters["nic.tx_pause_ctrl_phy"] > 0
+
+
+def test_time_behind_earlier_batches_is_no_part_of_the_window(twinbed):
+    result = twinbed.run("gpu/matmul", {"n": 600, "window": "100 us", "copy_round": "2 ms"})
+    assert result["server.time.window"] == approx(100e-6)
+    assert result["server.time.backlog"] > 2e-3
+
+
+def test_replies_after_a_lost_job_are_credited_to_their_own(twinbed):
+    result = twinbed.run("gpu/matmul", {"n": 120, "jobs": 4, "interval": "200 ms", "withhold": 7}, code=1)
+    assert result.codes - {"rough-estimate"} == {"job-timeout", "no-reply"}
+    assert result.finding("no-reply")["message"].startswith("Job 1 ")
+    assert result["jobs.completed"] == 3
+    assert result["job.time"] < 2e-3

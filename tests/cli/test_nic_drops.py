@@ -214,3 +214,11 @@ def test_more_blocks_than_sms_are_explained(twinbed):
     settings = ["consumer=gpu", "queues=16", "ring=64", "packets=100", "gpu.sms=8"]
     process = twinbed.call("run", "nic/rx", *(f"--set={setting}" for setting in settings), code=(1, 2))
     assert "SMs" in process.stdout + process.stderr
+
+
+def test_a_run_that_is_too_short_to_fill_the_ring_says_so(twinbed):
+    """512 threads in 100 us are 5.12 million frames a second, and the line brings 8.2."""
+    result = rx(twinbed, consumer="gpu", copy_round="100 us")
+    assert result.frames["dropped"] == 0
+    assert "5.12 M/s" in result.finding("consumer-behind")["message"]
+    assert not rx(twinbed, consumer="gpu", copy_round="60 us").codes

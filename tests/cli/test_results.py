@@ -165,3 +165,21 @@ def test_a_variable_cannot_be_set_on_a_result_where_it_has_no_effect(twinbed):
 def test_validate_can_print_json(twinbed):
     figures = json.loads(twinbed.call("validate", "vnx/rtt-switch", "--json").stdout)
     assert [(figure["scenario"], figure["published"]) for figure in figures] == [("vnx/rtt-switch", 2.754e-6)]
+
+
+@pytest.mark.parametrize("scenario, sizes", [("gpu/sgemm", "mnk"), ("gpu/matmul", "n")])
+def test_ctrl_c_during_a_multiply_leaves_no_verdict_on_the_product(twinbed, scenario, sizes):
+    out = twinbed.folder / "out"
+    command = [twinbed.binary, "run", scenario, "--out", out, *(f"--set={size}=4096" for size in sizes)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        try:
+            while not out.exists() and process.poll() is None:
+                time.sleep(0.005)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(TIMEOUT) == 130
+        finally:
+            process.kill()
+    result = json.loads((out / "result.json").read_text())
+    assert result["status"] == "interrupted"
+    assert "result.correct" not in result["metrics"]
+    assert result["findings"] == []

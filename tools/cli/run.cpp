@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
+#include "models/core/interrupt.h"
 #include "models/core/text.h"
 #include "tb/output/csv.h"
 #include "tb/output/json.h"
 #include "tb/output/progress.h"
 #include "tb/output/summary.h"
-#include "tb/scenario/interrupt.h"
 #include "tb/scenario/testbench.h"
 #include "tools/cli/commands.h"
 

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "models/core/interrupt.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
 #include "tb/output/json.h"
 #include "tb/output/summary.h"
 #include "tb/output/table.h"
 #include "tb/scenario/child_runs.h"
-#include "tb/scenario/interrupt.h"
 #include "tools/cli/commands.h"
 
 namespace twinbed {

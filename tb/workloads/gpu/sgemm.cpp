@@ -1,5 +1,6 @@
 #include "models/gpu/kernels/sgemm.h"
 
+#include "models/core/interrupt.h"
 #include "tb/workloads/gpu/gpu_step.h"
 #include "tb/workloads/gpu/matrices.h"
 
@@ -60,7 +61,7 @@ private:
         const double seconds = (runtime().last_end() - start).seconds();
         time.set(seconds);
         flops.set(2 * static_cast<double>(*m * *n * *k) / seconds);
-        if (computes) check();
+        if (computes && !interrupt_requested()) check();
     }
 
     void check() {

@@ -1,6 +1,9 @@
+#include <list>
+
 #include <fmt/core.h>
 
 #include "models/blas/blas.h"
+#include "models/core/interrupt.h"
 #include "models/core/sparse_memory.h"
 #include "models/core/track.h"
 #include "tb/workloads/gpu/matrices.h"
@@ -24,6 +27,7 @@ private:
         Time start;
         std::vector<bool> arrived;
         std::int64_t missing;
+        std::vector<float> first_elements{};  // of each chunk of C, where replies have to be told apart
         std::vector<float> reply{};
         Time end{};
     };
@@ -37,7 +41,7 @@ private:
         Origin::source};
     Param<bool> new_ports{this, "new_ports", false, "Whether each job has source ports of its own"};
     Param<bool> checks{this, "check", true, "Whether to multiply too, and compare"};
-    FormatSettings format_settings{this};
+    FormatSettings format_settings{this, "client"};
     Sending sending{this, request_port};
     Mischief mischief{this};
 
@@ -53,8 +57,9 @@ private:
 
     Format format = format_settings.format();
     std::unique_ptr<Requests> requests;
-    std::deque<Pending> pending;
+    std::list<Pending> pending;
     Time last_heard;
+    std::int64_t answering = 0;  // the job whose chunk came last
     std::int64_t done = 0;
     Time total_time;
 
@@ -85,7 +90,7 @@ private:
         if (!pending.empty()) working.add(pending.front().start, Simulation::now());
         completed.set(done);
         if (done > 0) job_time.set(total_time.seconds() / static_cast<double>(done));
-        if (*checks) correct.set(done == *jobs && wrong.count() == 0);
+        if (*checks && (wrong.count() > 0 || !interrupt_requested())) correct.set(done == *jobs && wrong.count() == 0);
     }
 
     void send(int number) {
@@ -94,6 +99,7 @@ private:
         const std::int64_t chunks = format.chunks_of(*n);
         requests = std::make_unique<Requests>(sending, format, mischief, job);
         pending.push_back({job, number + 1, Simulation::now(), std::vector<bool>(chunks), chunks});
+        if (*checks && *interval > Time{}) pending.back().first_elements = requests->first_elements_of_reply();
         track.begin(Simulation::now(), "send A and B");
         if (sending.send(lab->host(), *requests, requests->count())) requests.reset();
         last_heard = Simulation::now();
@@ -107,12 +113,12 @@ private:
             return fmt::format("The client waits for {} of C, for job {}", list_missing(pending.front().arrived),
                                pending.front().number);
         };
-        const auto is_whole = [&] { return !pending.empty() && pending.front().missing == 0; };
+        const auto is_whole = [&] { return std::ranges::count(pending, 0, &Pending::missing) > 0; };
         while (!host.stopping() && Simulation::now() < until && (!pending.empty() || until != Time::never())) {
             host.wait_until({report.path(), explain}, is_whole, &sending.tester().changed, std::min(until, deadline()));
-            if (is_whole()) {
-                finish(pending.front());
-                pending.pop_front();
+            if (const auto whole = std::ranges::find(pending, 0, &Pending::missing); whole != pending.end()) {
+                finish(*whole);
+                pending.erase(whole);
             } else if (Simulation::now() >= deadline()) {
                 give_up(pending.front());
                 pending.pop_front();
@@ -125,7 +131,6 @@ private:
     void receive(Time now, std::span<const std::uint8_t> frame) {
         const std::optional<ethernet::Datagram> datagram = ethernet::read_datagram(frame);
         if (!datagram || datagram->to.port != reply_port || datagram->to.ip != sending.tester().ip()) return;
-        // Replies have no job id, but come in the order of the jobs.
         const auto job = std::ranges::find_if(pending, [](const Pending& one) { return one.missing > 0; });
         if (job == pending.end()) return;
         last_heard = now;
@@ -141,7 +146,24 @@ private:
                     header.chunk, header.total, header.matrix, data.size() / float_size);
             });
         }
-        file(now, *job, header.chunk, data);
+        file(now, owner_of(*job, header.chunk, data), header.chunk, data);
+    }
+
+    /// Replies have no job id. A chunk is the oldest open job's, unless it starts with a number of a later one.
+    Pending& owner_of(Pending& oldest, std::int64_t chunk, std::span<const std::uint8_t> data) {
+        float value = 0;
+        std::memcpy(&value, data.data(), sizeof(value));
+        const auto fits = [&](const Pending& job) {
+            return job.missing > 0 && !job.first_elements.empty() &&
+                   gpu::is_close(value, job.first_elements[chunk], gpu::tolerance_for(*n));
+        };
+        // Another job's number may be as close by chance, so the reply that is under way comes first.
+        auto found =
+            std::ranges::find_if(pending, [&](const Pending& job) { return job.number == answering && fits(job); });
+        if (found == pending.end()) found = std::ranges::find_if(pending, fits);
+        if (found == pending.end()) return oldest;
+        answering = found->number;
+        return *found;
     }
 
     void file(Time now, Pending& job, std::int64_t chunk, std::span<const std::uint8_t> data) {
@@ -163,7 +185,7 @@ private:
         if (!*checks) return;
         const std::string fault =
             check_product(*n, Requests::matrix(job.job, matrix_a), Requests::matrix(job.job, matrix_b), job.reply);
-        if (fault.empty()) return;
+        if (fault.empty() || interrupt_requested()) return;
         wrong.raise(job.end, [&] {
             return fmt::format(
                 "The product of job {} is wrong: {}. See the server's findings, and that the GPU's compute is not off.",
@@ -172,7 +194,6 @@ private:
     }
 
     void give_up(const Pending& job) {
-        working.add(job.start, Simulation::now());
         gave_up.raise(Simulation::now(), [&] {
             return fmt::format(
                 "Job {} was given up after {} of silence, without {} of C. The protocol sends nothing twice, so "

@@ -125,12 +125,13 @@ bool Diagnosis::see_job(Time now, int queue, std::int64_t n) {
     if (seen.distinct < counts_[queue].expected && findings_.d7.count() == 0) {
         findings_.d4.raise(now, [&] {
             return fmt::format(
-                "The count of queue {} reached {} with only {} different chunks, so the multiply started early, with "
+                "The count of queue {} reached {} with only {} of the chunks, so the multiply started early, with "
                 "N = {}. Some packets were duplicates or strays. Track which chunks have come.",
                 queue, counts_[queue].expected, seen.distinct, n);
         });
     }
     if (n >= 1 && n <= largest_n && n * n <= seen.floats) return true;
+    if (findings_.d9.count() == 0) return false;  // every header was right, and the miscount alone is to blame
     findings_.d9.raise(now, [&] {
         return fmt::format(
             "The chunk sizes add up to N = {}, which cannot be; the twin left that multiply out. Check each header "
@@ -150,7 +151,8 @@ void Diagnosis::see_restart(Time now, bool packets_wait) {
 }
 
 void Diagnosis::see_end(Time now) {
-    if (has_other_cause() || findings_.d2.count() > 0) return;
+    // After a miscount, what is left over is the rest of a job that started early.
+    if (has_other_cause() || findings_.d2.count() + findings_.d4.count() > 0) return;
     const auto is_waiting = [](const QueueCount& count) { return count.packets > 0 && count.packets < count.expected; };
     const auto waiting = std::ranges::count_if(counts_, is_waiting);
     if (waiting > 1) return report_split(now);
@@ -171,6 +173,10 @@ void Diagnosis::report_split(Time now) {
 }
 
 void Diagnosis::report_loss(Time now, int queue, const std::string& missing, const char* effect) {
+    // The chunks are not lost if they went to another queue.
+    const auto counting = std::ranges::count_if(counts_, [](const QueueCount& count) { return count.packets > 0; });
+    if (counting > 1) return report_split(now);
+    if (findings_.d2.count() > 0) return;
     findings_.d3.raise(now, [&] {
         return fmt::format(
             "A job on queue {} never got {}. {}, because the server only counts packets and has no timeout. Track the "
@@ -184,7 +190,7 @@ std::string Diagnosis::describe_queues() const {
     for (std::size_t queue = 0; queue < counts_.size(); ++queue) {
         const QueueCount& count = counts_[queue];
         if (count.packets > 0) {
-            sentences.push_back(fmt::format("Queue {} has counted {} packets, and waits for exactly {}", queue,
+            sentences.push_back(fmt::format("Queue {} has counted {} and waits for exactly {} packets", queue,
                                             group_digits(count.packets), group_digits(count.expected)));
         } else if (seen_[queue].published > count.semaphore) {
             sentences.push_back(fmt::format("Queue {} waits for semaphore {}, and the kernel has written others", queue,

@@ -14,8 +14,8 @@ void JobTable::add(Time arrived, const ethernet::Datagram& request) {
                           Request{request.from, request.to, header, {data.begin(), data.end()}});
 }
 
-void JobTable::file_batch(Time now, Time collected, Time oldest_waiting) {
-    collected_ = collected;
+void JobTable::file_batch(Time now, nic::ReceiveKernel::Call call, Time oldest_waiting) {
+    call_ = call;
     for (auto next = unfiled_.begin(); next != unfiled_.end() && next->first < oldest_waiting;
          next = unfiled_.erase(next))
         file(now, next->first, next->second);
@@ -52,7 +52,7 @@ void JobTable::hear(Time now, Time arrived, Job& job) const {
     const Time before = job.marks.at[Marks::last_request];
     if (before > Time{}) job.longest_gap = std::max(job.longest_gap, arrived - before);
     job.marks.note_request(arrived);
-    job.marks.note_batch(collected_, now);
+    job.marks.note_batch(call_, now);
     job.last_progress = now;
 }
 

@@ -47,7 +47,7 @@ public:
     void add(Time arrived, const ethernet::Datagram& request);
 
     /// At the end of a batch: files the requests from before `oldest_waiting`, the oldest that no block has copied yet.
-    void file_batch(Time now, Time collected, Time oldest_waiting);
+    void file_batch(Time now, nic::ReceiveKernel::Call call, Time oldest_waiting);
 
     /// The timestamp of the oldest request that is not filed yet, or never.
     Time oldest_unfiled() const { return unfiled_.empty() ? Time::never() : unfiled_.begin()->first; }
@@ -93,7 +93,7 @@ private:
     std::list<Job> jobs_;  // the oldest first
     std::deque<Job*> closed_;
     std::int64_t closed_count_ = 0;
-    Time collected_;
+    nic::ReceiveKernel::Call call_;  // of the latest batch
     std::vector<std::uint8_t> stored_;
 };
 

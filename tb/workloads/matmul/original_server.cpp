@@ -78,12 +78,12 @@ private:
         diagnosis_.see_packet(now, queue, payload, block.batch.total, is_inside);
     }
 
-    bool end_batch(Time now, int queue, Time collected) override {
+    bool end_batch(Time now, int queue, nic::ReceiveKernel::Call call) override {
         BlockState& block = blocks_[queue];
         diagnosis_.see_publication(now, queue, block.semaphore, semaphores_[queue]);
         semaphores_[queue].publish(now, gpu_.poster(), block.semaphore++, block.batch.encode());  // D8
         block.batch = {block.batch.total};
-        block.marks.note_batch(collected, now);
+        block.marks.note_batch(call, now);
         return true;
     }
 

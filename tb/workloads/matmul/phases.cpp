@@ -7,7 +7,8 @@ Phases::Phases(Scope* step, const std::string& name)
       working_(step) {
     constexpr std::array<std::pair<const char*, const char*>, Marks::count - 1> parts{{
         {"request", "A and B arrive"},
-        {"window", "The last packet waits for a receive call to end"},
+        {"backlog", "The last packet waits while earlier ones are copied"},
+        {"window", "It waits for a receive call to end"},
         {"copy", "The last batch is copied into the matrices"},
         {"signal", "The CPU learns of it, and is free"},
         {"stop", "The receive kernel ends another window"},

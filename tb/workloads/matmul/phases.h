@@ -1,12 +1,25 @@
 #pragma once
 
+#include "tb/workloads/nic/receive_kernel.h"
 #include "tb/workloads/workload.h"
 
 namespace twinbed::matmul {
 
 /// When a job passed each point of the server.
 struct Marks {
-    enum Point { first_request, last_request, collected, copied, seen, stopped, set_up, multiplied, replied, count };
+    enum Point {
+        first_request,
+        last_request,
+        listening,
+        collected,
+        copied,
+        seen,
+        stopped,
+        set_up,
+        multiplied,
+        replied,
+        count
+    };
 
     std::array<Time, count> at{Time::never()};
 
@@ -15,8 +28,9 @@ struct Marks {
         at[last_request] = std::max(at[last_request], arrived);
     }
 
-    void note_batch(Time collected_at, Time copied_at) {
-        at[collected] = collected_at;
+    void note_batch(nic::ReceiveKernel::Call call, Time copied_at) {
+        at[listening] = call.began;
+        at[collected] = call.ended;
         at[copied] = copied_at;
     }
 };
@@ -28,6 +42,9 @@ public:
     Phases(Scope* step, const std::string& name);
 
     void add(Marks marks);
+
+    /// A job that was given up has no phases, but the loads are measured over it too.
+    void add_unfinished(const Marks& marks) { working_.add(marks.at[Marks::first_request], marks.at[Marks::copied]); }
 
 private:
     Metric whole_;

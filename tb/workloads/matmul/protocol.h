@@ -61,9 +61,10 @@ struct Format {
 
 /// The settings that client and server have to agree on.
 struct FormatSettings : Scope {
-    explicit FormatSettings(Scope* step) : Scope(step) {}
+    FormatSettings(Scope* step, const std::string& side)
+        : Scope(step), dialect(this, "dialect", "v2", "The " + side + "'s wire format", one_of({"v2", "v1"})) {}
 
-    Param<std::string> dialect{this, "dialect", "v2", "The wire format", one_of({"v2", "v1"})};
+    Param<std::string> dialect;
     Param<int> chunk{this, "chunk", 360, "Floats in a full chunk", between(64, 2000), Origin::source};
 
     Format format() const { return {*dialect == "v1" ? Dialect::v1 : Dialect::v2, *chunk}; }

@@ -32,8 +32,8 @@ private:
         });
     }
 
-    bool end_batch(Time now, int queue, Time collected) override {
-        table_.file_batch(now, collected, kernel_.oldest_waiting());
+    bool end_batch(Time now, int queue, nic::ReceiveKernel::Call call) override {
+        table_.file_batch(now, call, kernel_.oldest_waiting());
         if (semaphores_[queue].is_ready(published_[queue])) return false;
         gpu::Semaphores::Record record{};
         store_little<8>(record.data(), table_.closed());
@@ -89,6 +89,7 @@ private:
     }
 
     void give_up(const JobTable::Job& job) {
+        phases_.add_unfinished(job.marks);
         const bool timed_out = Simulation::now() - job.last_progress >= *settings_.timeout;
         findings_.timed_out.raise(Simulation::now(), [&] {
             return fmt::format(

@@ -8,14 +8,26 @@
 
 namespace twinbed::matmul {
 
-Requests::Requests(const Sending& sending, const Format& format, const Mischief& mischief, const Job& job)
-    : sending_(sending), format_(format), mischief_(mischief), job_(job), order_(2 * chunks_) {
+Requests::Requests(const Sending& sending, const Format& format, const Mischief& mischief, Job job)
+    : sending_(sending), format_(format), mischief_(mischief), job_(std::move(job)), order_(2 * chunks_) {
     std::iota(order_.begin(), order_.end(), 0);
     shuffle_in_mischief();
 }
 
 std::vector<float> Requests::matrix(const Job& job, MatrixId id) {
     return gpu::random_matrix(job.name + (id == matrix_a ? " A" : " B"), job.n * job.n);
+}
+
+std::vector<float> Requests::first_elements_of_reply() const {
+    const std::int64_t n = job_.n;
+    std::vector<float> elements;
+    for (std::int64_t place = 0; place < n * n; place += format_.chunk_floats) {
+        double sum = 0;
+        for (std::int64_t inner = 0; inner < n; ++inner)
+            sum += double{matrices_[matrix_a][place % n * n + inner]} * matrices_[matrix_b][inner * n + place / n];
+        elements.push_back(static_cast<float>(sum));
+    }
+    return elements;
 }
 
 void Requests::shuffle_in_mischief() {

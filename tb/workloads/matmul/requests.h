@@ -32,9 +32,12 @@ public:
         std::int64_t first_flow;
     };
 
-    Requests(const Sending& sending, const Format& format, const Mischief& mischief, const Job& job);
+    Requests(const Sending& sending, const Format& format, const Mischief& mischief, Job job);
 
     std::int64_t count() const { return std::ssize(order_); }
+
+    /// The first element of each chunk of the right reply, by plain sums.
+    std::vector<float> first_elements_of_reply() const;
 
     /// A job's matrix, which is the same each time.
     static std::vector<float> matrix(const Job& job, MatrixId id);

@@ -9,10 +9,10 @@ namespace twinbed::matmul {
 Server::Server(const Context& context)
     : settings_(context.settings),
       findings_(context.findings),
+      phases_(context.phases),
       host_(context.lab.host()),
       nic_(context.lab.model<nic::Nic>(settings_.nic, "NIC")),
-      gpu_(context.lab.model<gpu::Gpu>(settings_.gpu, "GPU")),
-      phases_(context.phases) {
+      gpu_(context.lab.model<gpu::Gpu>(settings_.gpu, "GPU")) {
     if (format_.frame_size(format_.chunk_floats) > nic_.longest_frame()) {
         throw InputError(fmt::format("a full chunk needs frames of {} bytes; raise {}, or shorten the chunk",
                                      format_.frame_size(format_.chunk_floats), nic_.mtu().path()));

@@ -57,6 +57,7 @@ protected:
 
     const ServerSettings& settings_;
     ServerFindings& findings_;
+    Phases& phases_;
     Format format_ = settings_.format.format();
     Host& host_;
     nic::Nic& nic_;
@@ -72,7 +73,6 @@ protected:
 private:
     void account_for_reply();
 
-    Phases& phases_;
     Wake signalled_{thread_.machine().poll_latency()};
     std::unique_ptr<Replier> replier_;
     std::unique_ptr<gpu::Work> sgemm_;

@@ -17,13 +17,17 @@ struct ServerSettings : Scope {
     Param<std::string> send{this, "send", "gpu", "What sends the reply", one_of({"gpu", "cpu"})};
     Param<int> jobs{this, "jobs", 0, "Jobs for which the run waits after its last step", between(0, 1'000'000)};
     Param<int> port{this, "port", request_port, "The UDP port of requests", between(0, 65'535), Origin::source};
-    FormatSettings format{this};
-    nic::KernelSettings kernel{this};
+    FormatSettings format{this, "server"};
+    // A full ring costs the repaired server time, and no packet. It does not idle beside a backlog, either.
+    nic::KernelSettings kernel{this, is_original() ? 0 : 16'384};
     Param<int> ring{
         this, "ring", 65'536, "Slots of each receive ring", pcie::power_of_two(between(4, 1 << 20)), Origin::source};
-    Param<std::string> when_empty{
-        this,           "when_empty", "drop", "What the NIC does when that ring is full", nic::when_empty_words(),
-        Origin::assumed};
+    Param<std::string> when_empty{this,
+                                  "when_empty",
+                                  is_original() ? "drop" : "wait",
+                                  "What the NIC does when that ring is full; for the original, drop",
+                                  nic::when_empty_words(),
+                                  Origin::assumed};
     Param<int> semaphores{this, "semaphores", 1024, "Semaphores of each queue", between(1, 1 << 20), Origin::source};
     Param<Time> record_time{this,           "record_time", 200_ns, "CPU time for each semaphore", between(1_ns, 10_s),
                             Origin::assumed};

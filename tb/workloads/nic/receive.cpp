@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tb/workloads/gpu/runtime.h"
 #include "tb/workloads/nic/poller.h"
 #include "tb/workloads/workload.h"
@@ -35,7 +37,16 @@ private:
     Metric overwritten = metric("drops.overwritten", Unit::count, "Frames replaced in a cyclic ring before being read");
     Metric other = metric("drops.other", Unit::count, "Frames that were damaged, too long, or for no rule");
 
+    Finding behind{&add_part("receive"), "consumer-behind",
+                   "Nothing was lost only because the run ended before a ring was full"};
+
+    struct Taken {
+        std::int64_t frames = 0;
+        std::int64_t bytes = 0;
+    };
+
     Nic* nic = nullptr;
+    gpu::Gpu* gpu = nullptr;
     std::unique_ptr<ReceiveRings> rings;
     std::deque<Poller> pollers;
     std::unique_ptr<ReceiveKernel> kernel;
@@ -44,8 +55,7 @@ private:
 
     bool is_cyclic = *when_empty == "overwrite";
     std::int64_t replaced = 0;
-    std::int64_t taken = 0;
-    std::int64_t wire_bytes = 0;
+    std::vector<Taken> taken = std::vector<Taken>(*queues);
     double total_latency = 0;
     std::optional<Completion> first;
     Time last_arrival;
@@ -55,7 +65,7 @@ private:
         if (*consumer == "cpu" && *kernel_settings.round != Time{})
             kernel_settings.round.refuse("copy_round is the GPU's; for the CPU, set cost");
         nic = &lab->model<Nic>(nic_name, "NIC");
-        gpu::Gpu* gpu = *consumer == "gpu" ? &lab->model<gpu::Gpu>(gpu_name, "GPU") : nullptr;
+        if (*consumer == "gpu") gpu = &lab->model<gpu::Gpu>(gpu_name, "GPU");
         rings = std::make_unique<ReceiveRings>(*nic, *queues,
                                                ReceiveRing::Setup{*entries, read_when_empty(*when_empty), gpu});
         host::Machine& machine = host::Machine::above(nic->endpoint());
@@ -76,15 +86,15 @@ private:
     }
 
     void take(Time now, int queue, const Completion& completion) override {
+        if (!first || completion.timestamp < first->timestamp) first = completion;
+        last_arrival = std::max(last_arrival, completion.timestamp);
         if (is_cyclic && (*rings)[queue].completions().was_replaced(completion)) {
             ++replaced;
             return;
         }
-        ++taken;
-        wire_bytes += ethernet::frame::slot_on_wire(completion.length);
+        ++taken[queue].frames;
+        taken[queue].bytes += completion.length;
         total_latency += (now - completion.timestamp).seconds();
-        if (!first || completion.timestamp < first->timestamp) first = completion;
-        last_arrival = std::max(last_arrival, completion.timestamp);
     }
 
     bool has_work() const {
@@ -94,19 +104,45 @@ private:
 
     void conclude() override {
         drain(*thread, *nic, [this] { return has_work(); });
-        packets.set(taken);
+
         const Receiver& receiver = nic->receiver();
         no_buffer.set(receiver.out_of_buffer());
         discards.set(receiver.discards());
         other.set(receiver.missed() + nic->frames_rejected());
         for (const ReceiveRing& ring : *rings) replaced += ring.completions().skipped();
         overwritten.set(replaced);
-        if (!first) return;
-        latency.set(total_latency / static_cast<double>(taken));
+        measure_delivery();
+        if (receiver.out_of_buffer() + receiver.discards() + replaced == 0 && *when_empty != "wait") look_for_backlog();
+    }
+
+    void measure_delivery() {
+        Taken all;
+        for (const Taken& one : taken) all = {all.frames + one.frames, all.bytes + one.bytes};
+        packets.set(all.frames);
+        if (!first || all.frames == 0) return;
+        latency.set(total_latency / static_cast<double>(all.frames));
         const double seconds = (last_arrival - first->timestamp).seconds();
         if (seconds == 0) return;
-        rate.set(8 * static_cast<double>(wire_bytes - ethernet::frame::slot_on_wire(first->length)) / seconds);
-        packet_rate.set(static_cast<double>(taken - 1) / seconds);
+        const std::int64_t wire_bytes = all.bytes - first->length + (all.frames - 1) * ethernet::frame::slot_on_wire(0);
+        rate.set(8 * static_cast<double>(std::max<std::int64_t>(wire_bytes, 0)) / seconds);
+        packet_rate.set(static_cast<double>(all.frames - 1) / seconds);
+    }
+
+    void look_for_backlog() {
+        constexpr std::int64_t fewest_frames = 1000;  // fewer are a burst, for which the ring is there
+        const Taken most = std::ranges::max(taken, {}, &Taken::frames);
+        if (!first || most.frames < fewest_frames) return;
+        const double each =
+            gpu ? kernel_settings.round_time(gpu->chip(), most.bytes / most.frames).seconds() / *kernel_settings.threads
+                : cost->seconds();
+        const double offered = static_cast<double>(most.frames - 1) / (last_arrival - first->timestamp).seconds();
+        if (offered * each <= 1) return;
+        behind.raise(last_arrival, [&] {
+            return fmt::format(
+                "A queue got {} of frames, and its consumer can read {}. The ring held the rest, so a longer run would "
+                "drop. Send more packets to see that.",
+                format_quantity(offered, Unit::rate), format_quantity(1 / each, Unit::rate));
+        });
     }
 };
 

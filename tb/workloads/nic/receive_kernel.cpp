@@ -71,7 +71,7 @@ ReceiveKernel::Receiving::Receiving(ReceiveKernel& kernel, ReceiveRing& ring, in
 
 void ReceiveKernel::Receiving::listen(Time now) {
     state_ = State::listening;
-    since_ = now;
+    call_.began = now;
     track_.begin(now, "receive");
     look(now);
 }
@@ -82,8 +82,8 @@ void ReceiveKernel::Receiving::look(Time now) {
     const KernelSettings& settings = kernel_.settings_;
     if (*settings.batch > 0 && ring_.completions().has(*settings.batch)) return timer_.set(now.ps);
     if (timer_.expiry() != no_cycle || !(ring_.completions().has() || kernel_.must_stop())) return;
-    const std::int64_t windows = std::max<std::int64_t>(divide_up((now - since_).ps, settings.window->ps), 1);
-    timer_.set((since_ + *settings.window * windows).ps);
+    const std::int64_t windows = std::max<std::int64_t>(divide_up((now - call_.began).ps, settings.window->ps), 1);
+    timer_.set((call_.began + *settings.window * windows).ps);
 }
 
 void ReceiveKernel::Receiving::retry(Time now) {
@@ -98,7 +98,7 @@ void ReceiveKernel::Receiving::step(Cycle cycle) {
         end_round(now);
     }
     if (copied_ < batch_.size()) return begin_round(now);
-    if (!batch_.empty() && !kernel_.application_.end_batch(now, queue_, since_)) {
+    if (!batch_.empty() && !kernel_.application_.end_batch(now, queue_, call_)) {
         state_ = State::held_up;
         return track_.begin(now, "wait for the CPU");
     }
@@ -113,7 +113,7 @@ void ReceiveKernel::Receiving::step(Cycle cycle) {
 void ReceiveKernel::Receiving::end_window(Time now) {
     const int limit = *kernel_.settings_.batch;
     ring_.take(batch_, limit > 0 ? limit : std::numeric_limits<int>::max());
-    since_ = now;
+    call_.ended = now;
 }
 
 std::span<const Completion> ReceiveKernel::Receiving::round() const {

@@ -6,16 +6,15 @@ namespace twinbed::nic {
 
 /// How a GPU's blocks receive and copy frames.
 struct KernelSettings : Scope {
-    explicit KernelSettings(Scope* step) : Scope(step) {}
+    explicit KernelSettings(Scope* step, int usual_batch = 0)
+        : Scope(step),
+          batch(this, "batch", usual_batch,
+                "Frames that end a receive call before its timeout; 0 for no limit, as in the original service",
+                between(0, 1 << 20)) {}
 
     Param<int> threads{this, "threads", 512, "Threads of each GPU block", between(1, 1024), Origin::source};
     Param<Time> window{this, "window", 1_ms, "Timeout of a block's receive call", between(1_us, 10_s), Origin::source};
-    Param<int> batch{this,
-                     "batch",
-                     0,
-                     "Frames that end a receive call before its timeout; 0 for no limit",
-                     between(0, 1 << 20),
-                     Origin::source};
+    Param<int> batch;
     Param<Time> round{this,
                       "copy_round",
                       0_ns,
@@ -31,6 +30,12 @@ struct KernelSettings : Scope {
 /// thread copy one in each round, and looks at a stop flag. It polls for ever, but an idle block makes no events.
 class ReceiveKernel final : public gpu::PersistentKernel, Pinned {
 public:
+    /// The receive call that collected a batch.
+    struct Call {
+        Time began;
+        Time ended;
+    };
+
     /// The code that a program puts into the kernel.
     class Application {
     public:
@@ -41,7 +46,7 @@ public:
         virtual void take(Time now, int queue, const Completion& completion) = 0;
 
         /// What thread 0 does after a batch that was not empty. If it returns false, it is asked again after retry().
-        virtual bool end_batch(Time /*now*/, int /*queue*/, Time /*collected*/) { return true; }
+        virtual bool end_batch(Time /*now*/, int /*queue*/, Call /*call*/) { return true; }
     };
 
     ReceiveKernel(gpu::Gpu& gpu, ReceiveRings& rings, const KernelSettings& settings, Application& application);
@@ -85,7 +90,7 @@ private:
         Resource load_;
         Track track_;
         State state_ = State::off;
-        Time since_;  // the start of the first window, and then its end
+        Call call_;  // with the empty ones before it
         std::vector<Completion> batch_;
         std::size_t copied_ = 0;
         Timer timer_{this, picosecond_clock, calls<&Receiving::step>};

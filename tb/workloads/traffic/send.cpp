@@ -80,7 +80,7 @@ public:
 private:
     Sending sending{this, 2574};
     Param<std::int64_t> packets{this, "packets", 100'000, "Frames to generate", between(1.0, 1e12)};
-    Param<Bytes> size{this, "size", 1504_B, "Their size, with the FCS", between(64_B, 65'535_B)};
+    Param<Bytes> size{this, "size", 1504_B, "Their size, with the FCS", between(64_B, 64_KiB)};
     Param<std::string> file{this, "file", "", "A pcap or pcapng file to play, in place of generated frames"};
     Param<std::string> timing{this, "timing", "file", "Whether the file's frames keep their times",
                               one_of({"file", "line-rate"})};

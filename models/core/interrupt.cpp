@@ -1,4 +1,4 @@
-#include "tb/scenario/interrupt.h"
+#include "models/core/interrupt.h"
 
 #include <csignal>
 #include <initializer_list>
