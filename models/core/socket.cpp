@@ -5,7 +5,6 @@
 #include "models/core/tlm.h"
 
 namespace twinbed {
-namespace {
 
 /// Ignorable, as the base protocol requires: a target that does not know it uses the payload's data pointer.
 struct PacketExtension : tlm::tlm_extension<PacketExtension> {
@@ -16,6 +15,8 @@ struct PacketExtension : tlm::tlm_extension<PacketExtension> {
         packet = static_cast<const PacketExtension&>(other).packet;
     }
 };
+
+namespace {
 
 /// No component can have this name, so a socket never collides with one.
 std::string socket_name(std::string port) {
