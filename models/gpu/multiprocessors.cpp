@@ -1,5 +1,7 @@
 #include "models/gpu/multiprocessors.h"
 
+#include <future>
+
 #include <fmt/core.h>
 
 #include "models/core/simulation.h"
@@ -110,14 +112,21 @@ void Multiprocessors::end_blocks(Time now, const Wave& wave) {
 }
 
 void Multiprocessors::compute(Time now, const Launch& launch) {
-    try {
-        launch.work->compute(chip_);
-    } catch (const IllegalAddress& error) {
-        illegal_.raise(now, [&] {
-            return fmt::format("The kernel {} {}, and was ended. Give it a larger buffer, or less to do.", launch.name,
-                               error.what());
-        });
-    }
+    const auto run = [&]() -> std::string {
+        try {
+            launch.work->compute(chip_);
+            return {};
+        } catch (const IllegalAddress& error) {
+            return error.what();
+        }
+    };
+    // On a thread of its own, because ASan cannot follow an exception on the stacks that SystemC switches.
+    const std::string fault = std::async(std::launch::async, run).get();
+    if (fault.empty()) return;
+    illegal_.raise(now, [&] {
+        return fmt::format("The kernel {} {}, and was ended. Give it a larger buffer, or less to do.", launch.name,
+                           fault);
+    });
 }
 
 std::string Multiprocessors::waiting_for() const {
