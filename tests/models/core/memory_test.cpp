@@ -1,5 +1,7 @@
 #include "models/core/memory.h"
 
+#include <algorithm>
+
 #include <gtest/gtest.h>
 
 #include "models/core/quantity.h"
