@@ -25,6 +25,26 @@ twinbed_layer(tb
     workloads/buffers.cpp
     workloads/device.cpp
     workloads/dma_memory.cpp
+    workloads/fio/cached_path.cpp
+    workloads/fio/iolog.cpp
+    workloads/fio/job_files.cpp
+    workloads/fio/job_options.cpp
+    workloads/fio/latencies.cpp
+    workloads/fio/layout.cpp
+    workloads/fio/log_writer.cpp
+    workloads/fio/page_cache.cpp
+    workloads/fio/path.cpp
+    workloads/fio/pattern.cpp
+    workloads/fio/plan.cpp
+    workloads/fio/ranges.cpp
+    workloads/fio/report.cpp
+    workloads/fio/runner.cpp
+    workloads/fio/sections.cpp
+    workloads/fio/step.cpp
+    workloads/fio/text_file.cpp
+    workloads/fio/values.cpp
+    workloads/fio/vocabulary.cpp
+    workloads/fio/walk.cpp
     workloads/gpu/bar1.cpp
     workloads/gpu/gpu_step.cpp
     workloads/gpu/launch.cpp
@@ -47,11 +67,25 @@ twinbed_layer(tb
     workloads/matmul/requests.cpp
     workloads/matmul/send_kernel.cpp
     workloads/matmul/server.cpp
+    workloads/memory_device.cpp
     workloads/nic/driver.cpp
     workloads/nic/poller.cpp
     workloads/nic/receive.cpp
     workloads/nic/receive_kernel.cpp
+    workloads/nvme/caller.cpp
+    workloads/nvme/calls.cpp
+    workloads/nvme/contents.cpp
+    workloads/nvme/direct_io.cpp
+    workloads/nvme/drive.cpp
+    workloads/nvme/driver.cpp
+    workloads/nvme/pcopybw.cpp
+    workloads/nvme/pcopybw_options.cpp
+    workloads/nvme/pcopybw_pair.cpp
+    workloads/nvme/queue_pair.cpp
+    workloads/nvme/request.cpp
     workloads/pcie/dma.cpp
+    workloads/pcie_device.cpp
+    workloads/phase.cpp
     workloads/register_steps.cpp
     workloads/simulated_card.cpp
     workloads/tally.cpp
@@ -65,6 +99,6 @@ twinbed_layer(tb
     workloads/vnx/throughput.cpp
     workloads/vnx/transfer.cpp
     workloads/workload.cpp
-  USES platforms alveo gpu host nic
+  USES platforms alveo gpu host nic nvme
   LIBRARIES nlohmann_json::nlohmann_json PkgConfig::PCAP
 )

@@ -51,6 +51,11 @@ std::string Parameter::allowed_text() const {
            (allowed_.power_of_two ? " in powers of 2" : "");
 }
 
+void Parameter::narrow(Allowed allowed) {
+    allowed_ = std::move(allowed);
+    blamed_for([&] { parse(text()); });
+}
+
 void Parameter::make_live(std::function<void()> changed) {
     live_ = true;
     changed_ = std::move(changed);

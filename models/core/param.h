@@ -74,6 +74,9 @@ public:
     void change(const std::string& text);
     bool is_live() const { return live_; }
 
+    /// For a range that depends on other parameters. Throws InputError if the value is outside it.
+    void narrow(Allowed allowed);
+
     /// Lets faults and steps change the parameter during the run; `changed` then runs.
     void make_live(std::function<void()> changed = {});
 

@@ -45,6 +45,7 @@ void Register::write_word(Time now, std::uint32_t address, std::uint32_t word) {
     std::uint64_t& value = values_[within / spec_.stride];
     value = ((value & ~(low_bits(32) << shift)) | std::uint64_t{word} << shift) & low_bits(spec_.bits);
     if (spec_.written) spec_.written(now, value);
+    if (spec_.element_written) spec_.element_written(now, within / spec_.stride, value);
 }
 
 RegisterBank::RegisterBank(Scope* scope, std::uint32_t window, std::uint32_t decoded)

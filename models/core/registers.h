@@ -32,6 +32,7 @@ public:
         std::function<std::uint64_t(Time)> value{};          ///< replaces the stored value; has no side effects
         std::function<void()> after_read{};                  ///< such as clearing a flag
         std::function<void(Time, std::uint64_t)> written{};  ///< runs after the value has been stored
+        std::function<void(Time, std::size_t, std::uint64_t)> element_written{};  ///< the same, with the index
         const Wake* wake = nullptr;  ///< raised whenever the model changes the value, so that pollers can sleep
     };
 

@@ -15,6 +15,8 @@ public:
     T& front() { return slots_[begin_ & mask_]; }
     const T& front() const { return slots_[begin_ & mask_]; }
 
+    T& back() { return slots_[(end_ - 1) & mask_]; }
+
     /// Returns the new slot for the caller to fill. It may hold the remains of an earlier item.
     T& push() {
         if (size() > mask_) [[unlikely]]

@@ -26,6 +26,7 @@ Buffer Gpu::allocate(std::int64_t size, const std::string& what) {
 }
 
 std::uint64_t Gpu::map(const Buffer& buffer, const std::string& what) {
+    if (const auto earlier = mapped_.find(buffer.address); earlier != mapped_.end()) return earlier->second;
     const std::optional<std::uint64_t> offset = bar1_.allocate(buffer.size);
     if (!offset) {
         throw InputError(fmt::format(
@@ -33,7 +34,7 @@ std::uint64_t Gpu::map(const Buffer& buffer, const std::string& what) {
             format_size(buffer.size), path(), format_size(bar1_.taken()), format_size(*bar1_size_), bar1_size_.path()));
     }
     endpoint_.root().open({bar1_address_ + *offset, buffer.size, &endpoint_, &memory_, buffer.address});
-    return bar1_address_ + *offset;
+    return mapped_[buffer.address] = bar1_address_ + *offset;
 }
 
 void Gpu::free(const Buffer& buffer) { memory_.clear(buffer.address, allocator_.free(buffer.address)); }

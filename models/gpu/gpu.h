@@ -9,6 +9,8 @@ namespace twinbed::gpu {
 /// Not modelled: caches, tensor cores, managed memory, NVLink, and the share of the memory's rate that DMA takes.
 class Gpu final : public Model {
 public:
+    static constexpr std::int64_t page_size = 64_KiB;
+
     explicit Gpu(const sc_core::sc_module_name& name);
 
     /// Returns zeroed memory, or nothing if it is full.
@@ -17,7 +19,7 @@ public:
     /// Both throw InputError if there is no room. `what` names the buffer for that.
     Buffer allocate(std::int64_t size, const std::string& what);
 
-    /// Lets the CPU and other devices reach a buffer through BAR1, at the bus address that this returns.
+    /// Lets the CPU and other devices reach a buffer through BAR1, at the bus address that this returns each time.
     std::uint64_t map(const Buffer& buffer, const std::string& what);
 
     /// Only for buffers that are not mapped.
@@ -35,8 +37,6 @@ public:
     pcie::Poster& poster() { return poster_; }
 
 private:
-    static constexpr std::int64_t page_size = 64_KiB;
-
     void wired() override;
     std::string waiting_for() const override { return sms_.waiting_for(); }
 
@@ -58,6 +58,7 @@ private:
     Allocator allocator_{0, *size_, page_size};
     Allocator bar1_{0, *bar1_size_, page_size};
     std::uint64_t bar1_address_ = 0;
+    std::map<std::uint64_t, std::uint64_t> mapped_;  // from the address of a buffer to that on the bus
     pcie::Poster poster_{this, endpoint_.requester()};
     CopyEngines engines_{this, endpoint_.requester(), memory_};
     Multiprocessors sms_{&chip_};

@@ -14,12 +14,14 @@ Stream::Stream(const std::string& name, Latencies& latencies, CopyEngines& engin
     shares_state();
 }
 
-std::int64_t Stream::copy(Time now, const Copy& copy) {
+std::int64_t Stream::copy(Time now, const Copy& copy, std::function<void(Time)> done) {
     const Time overhead = engines_.overhead(copy.direction);
     const char* label = copy.direction == Copy::Direction::to_device ? "copy to GPU" : "copy from GPU";
-    return add(now, {label, now, now + overhead, overhead, [this, copy](Time start) {
+    return add(now, {label, now, now + overhead, overhead,
+                     [this, copy](Time start) {
                          engines_.start(start, copy, [this](Time sent, Time landed) { complete(sent, landed); });
-                     }});
+                     },
+                     std::move(done)});
 }
 
 template <class Launched>
@@ -51,6 +53,7 @@ void Stream::start(Cycle now) {
 
 void Stream::complete(Time left, Time now) {
     track_.end(now);
+    const std::function<void(Time)> done = std::move(queue_.front().done);
     queue_.pop_front();
     ++completed_;
     last_left_ = left;
@@ -59,6 +62,7 @@ void Stream::complete(Time left, Time now) {
     if (ends_.size() > most_kept) ends_.pop_front();
     progressed.raise(now);
     if (!queue_.empty()) plan(now);
+    if (done) done(now);
 }
 
 }  // namespace twinbed::gpu

@@ -41,7 +41,8 @@ public:
     Stream(const std::string& name, Latencies& latencies, CopyEngines& engines, Multiprocessors& sms);
 
     /// Each returns how many operations the stream has been given. A kernel must live until it has ended.
-    std::int64_t copy(Time now, const Copy& copy);
+    /// `done` is for programs that run on the agenda.
+    std::int64_t copy(Time now, const Copy& copy, std::function<void(Time)> done = {});
     std::int64_t launch(Time now, const std::string& label, Work& work);
     std::int64_t launch(Time now, const std::string& label, PersistentKernel& kernel);
 
@@ -68,6 +69,7 @@ private:
         Time ready;
         Time gap;  // after the one before
         std::function<void(Time)> start;
+        std::function<void(Time)> done{};
     };
 
     template <class Launched>

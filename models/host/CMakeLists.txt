@@ -1,5 +1,6 @@
 twinbed_layer(host
   SOURCES
+    interrupts.cpp
     machine.cpp
   USES pcie
 )

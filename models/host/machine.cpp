@@ -31,7 +31,13 @@ void Machine::free(std::uint64_t address) {
 
 Machine::Turn Machine::run(Time ready, Time work) {
     // Of the idle cores the first is taken, so that one busy thread shows as one busy core.
-    Core& core = *std::ranges::min_element(cores_, {}, [&](const Core& one) { return std::max(one.free_at, ready); });
+    const auto first =
+        std::ranges::min_element(cores_, {}, [&](const Core& one) { return std::max(one.free_at, ready); });
+    return run_on(static_cast<int>(first - cores_.begin()), ready, work);
+}
+
+Machine::Turn Machine::run_on(int number, Time ready, Time work) {
+    Core& core = cores_[number];
     const Time start = std::max(core.free_at, ready);
     core.free_at = start + work;
     core.load.use(start, core.free_at, true);

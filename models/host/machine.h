@@ -1,5 +1,7 @@
 #pragma once
 
+#include "models/host/interrupts.h"
+#include "models/host/storage_costs.h"
 #include "models/pcie/channel.h"
 
 namespace twinbed::host {
@@ -30,13 +32,21 @@ public:
     /// Takes the first core that is free, for work that is not interrupted.
     Turn run(Time ready, Time work);
 
+    /// The same for a thread that stays on one core, which assign_core() hands out in turn.
+    Turn run_on(int number, Time ready, Time work);
+    int assign_core() { return assigned_++ % cores(); }
+
     /// How long a core takes to copy memory.
     Time copy_time(std::int64_t bytes) const { return Serializer(*copy_rate_).time_for(bytes); }
 
     /// From a write to memory until a core that polls it has seen that.
     Time poll_latency() const { return *memory_latency_; }
 
+    int cores() const { return *core_count_; }
+    std::int64_t memory_size() const { return *size_; }
+    const StorageCosts& storage_costs() const { return storage_costs_; }
     pcie::RootComplex& root() { return root_; }
+    Interrupts& interrupts() { return interrupts_; }
 
     /// The CPU's own accesses to BARs.
     pcie::Requester& requester() { return requester_; }
@@ -79,13 +89,16 @@ private:
     Param<int> reads_{
         this, "bar_reads", 15, "Cache lines that the CPU reads from BARs at once", between(1, 768), Origin::fitted};
 
+    StorageCosts storage_costs_{this};
     pcie::RootComplex root_{this};
+    Interrupts interrupts_{root_};
     pcie::Capacity channels_{this, "memory", "Its memory channels", bandwidth_->value};
     pcie::Requester requester_{this, root_, {cache_line, cache_line, *reads_}};
     pcie::Poster poster_{this, requester_};
     Allocator allocator_{memory_base, *size_, SparseMemory::page_size};
     Memory memory_;
     std::deque<Core> cores_;
+    int assigned_ = 0;
 };
 
 }  // namespace twinbed::host

@@ -27,6 +27,7 @@ public:
     Time time_for(double units) const { return round_time(picoseconds_for(units)); }
     bool in_use() const { return users_ > 0; }
     std::string path() const { return load_.path(); }
+    const Resource& load() const { return load_; }
 
 private:
     friend class Channel;

@@ -58,7 +58,7 @@ void Requester::require_route(Command command, std::uint64_t address) {
     if (const auto* limit = closed_limit(command, route)) limit->rate.refuse(explain_closed(command, route));
 }
 
-void Requester::read(Time now, std::uint64_t address, std::span<std::uint8_t> data) {
+bool Requester::read(Time now, std::uint64_t address, std::span<std::uint8_t> data) {
     const Window* window = reach(now, {Command::read, address, std::ssize(data)});
     if (!window) {
         std::ranges::fill(data, 0xFF);
@@ -67,13 +67,18 @@ void Requester::read(Time now, std::uint64_t address, std::span<std::uint8_t> da
     } else {
         window->registers->read(now, inside(*window, address), data);
     }
+    return window != nullptr;
 }
 
-void Requester::write(Time now, std::uint64_t address, std::span<const std::uint8_t> data) {
+bool Requester::write(Time now, std::uint64_t address, std::span<const std::uint8_t> data) {
     const Window* window = reach(now, {Command::write, address, std::ssize(data)});
-    if (!window) return;
-    if (window->memory) return window->memory->store(now, inside(*window, address), data);
-    window->registers->write(now, inside(*window, address), data);
+    if (!window) return false;
+    if (window->memory) {
+        window->memory->store(now, inside(*window, address), data);
+    } else {
+        window->registers->write(now, inside(*window, address), data);
+    }
+    return true;
 }
 
 void Requester::read(Time now, std::uint64_t address, SparseMemory& own, std::uint64_t own_address, std::int64_t size) {

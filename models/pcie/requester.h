@@ -28,9 +28,9 @@ public:
 
     RootComplex& root() const { return node_.root(); }
 
-    /// What cannot be reached raises a finding. It reads as ones, and a write to it is lost.
-    void read(Time now, std::uint64_t address, std::span<std::uint8_t> data);
-    void write(Time now, std::uint64_t address, std::span<const std::uint8_t> data);
+    /// What cannot be reached raises a finding. It reads as ones, a write to it is lost, and both return false.
+    bool read(Time now, std::uint64_t address, std::span<std::uint8_t> data);
+    bool write(Time now, std::uint64_t address, std::span<const std::uint8_t> data);
 
     /// The same between the bus and a memory of the device's own. Such a copy is abandoned if it faults.
     void read(Time now, std::uint64_t address, SparseMemory& own, std::uint64_t own_address, std::int64_t size);
@@ -38,6 +38,15 @@ public:
 
     /// `written` runs whenever something writes to this memory. Polling it would find the same.
     void watch(std::uint64_t address, std::int64_t size, std::function<void(Time)> written) const;
+
+    bool can_reach(const Request& request) { return locate(request).window != nullptr; }
+
+    /// Where a request arrives. If nowhere, this raises the finding and returns null.
+    const Window* reach(Time now, const Request& request) {
+        const Window* window = locate(request).window;
+        if (!window) report_failure(now, request);
+        return window;
+    }
 
     /// Throws InputError if the way to this address is closed.
     void require_route(Command command, std::uint64_t address);
@@ -70,12 +79,6 @@ private:
             if (static_cast<std::uint64_t>(request.size) <= recent.size - offset) return recent.destination;
         }
         return look_up(request);
-    }
-
-    const Window* reach(Time now, const Request& request) {
-        const Window* window = locate(request).window;
-        if (!window) report_failure(now, request);
-        return window;
     }
 
     Destination look_up(const Request& request);

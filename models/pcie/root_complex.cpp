@@ -9,12 +9,6 @@ namespace {
 
 constexpr std::uint64_t first_bar = 0x2000'0000'0000;  // above any host's memory
 
-std::vector<Link*> links_to_root(const Node& node) {
-    std::vector<Link*> links;
-    for (Link* link = node.uplink(); link; link = link->slot().node.uplink()) links.push_back(link);
-    return links;
-}
-
 }  // namespace
 
 RootComplex::RootComplex(Model* host)
@@ -71,8 +65,8 @@ int RootComplex::socket_of(const std::vector<Link*>& links_up) const {
 }
 
 Route RootComplex::find_route(Node& requester, Node& completer) {
-    std::vector<Link*> rising = links_to_root(requester);
-    std::vector<Link*> falling = links_to_root(completer);
+    std::vector<Link*> rising = requester.links_to_root();
+    std::vector<Link*> falling = completer.links_to_root();
     const bool between_devices = !rising.empty() && !falling.empty();
     const bool remote = socket_of(rising) != socket_of(falling);
     Route route{{}, {}, *latency_ + (remote ? *socket_latency_ : Time{}), nullptr, &completer};

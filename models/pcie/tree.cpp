@@ -32,6 +32,12 @@ PeerLimits::PeerLimits(Scope* scope, const std::string& name, const std::string&
     }
 }
 
+std::vector<Link*> Node::links_to_root() const {
+    std::vector<Link*> links;
+    for (Link* link = uplink_; link; link = link->slot().node.uplink_) links.push_back(link);
+    return links;
+}
+
 RootComplex& Node::find_root() {
     Node* top = this;
     for (int depth = 0; top->uplink_ && depth < deepest_tree; ++depth) top = &top->uplink_->slot().node;

@@ -60,6 +60,7 @@ public:
 
     /// The link towards the root. Only the root has none.
     Link* uplink() const { return uplink_; }
+    std::vector<Link*> links_to_root() const;
 
     /// Throws InputError if links lead round in a circle.
     RootComplex& root() { return root_ ? *root_ : find_root(); }

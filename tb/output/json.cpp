@@ -72,6 +72,10 @@ Json load_of(const Result::Load& load) {
             {"frames_lost", load.frames_lost}};
 }
 
+Json phase_of(const Result::Phase& phase) {
+    return {{"name", phase.name}, {"time_s", phase.length.seconds()}, {"bottleneck", load_of(phase.bottleneck)}};
+}
+
 Json queue_of(const Result::Queue& queue) {
     return {{"where", queue.where}, {"peak", queue.peak}, {"capacity", queue.capacity}, {"unit", queue.unit}};
 }
@@ -138,6 +142,7 @@ std::string to_json(const Result& result) {
         {"metrics", metrics_of(result)},
         {"findings", array_of(result.findings, finding_of)},
         {"bottleneck", load_of(result.loads.empty() ? Result::Load{} : result.loads.front())},
+        {"phases", array_of(result.phases, phase_of)},
         {"expectations", array_of(result.expectations, check_of)},
         {"published", array_of(result.published, comparison_of)},
         {"frames", frames_of(result.frames)},

@@ -45,6 +45,12 @@ struct Result {
         std::int64_t frames_lost;
     };
 
+    struct Phase {
+        std::string name;
+        Time length;
+        Load bottleneck;
+    };
+
     struct Queue {
         std::string where;
         std::int64_t peak;
@@ -109,6 +115,7 @@ struct Result {
     std::vector<std::pair<std::string, std::int64_t>> counters;
     std::vector<Finding> findings;
     std::vector<Load> loads;  ///< the bottleneck first
+    std::vector<Phase> phases;
     std::vector<Queue> queues;
     std::vector<Hop> hops;
     Frames frames;

@@ -111,10 +111,19 @@ std::string hops(const Result& result) {
     return table.text();
 }
 
+std::string phases(const Result& result) {
+    Table table({"", ">", "", ">", ""});
+    for (const auto& [name, length, load] : result.phases)
+        table.add({name, format_time(length), load.where + "." + load.resource, percent(load.utilization) + " busy",
+                   bar(load.utilization, 30)});
+    return table.text();
+}
+
 std::string bottleneck(const Result& result) {
     constexpr double saturated = 0.9;
     constexpr std::size_t most_rows = 3;
     if (result.loads.empty()) return "";
+    if (!result.phases.empty()) return phases(result);
     Table table({"", ">", "", ""});
     for (std::size_t row = 0; row < std::min(most_rows, result.loads.size()); ++row) {
         const Result::Load& load = result.loads[row];

@@ -3,6 +3,7 @@
 #include "models/core/model.h"
 #include "models/core/stream.h"
 #include "tb/scenario/steps.h"
+#include "tb/workloads/phase.h"
 
 namespace twinbed {
 namespace {
@@ -37,8 +38,20 @@ void collect_findings(const Platform& platform, Result& result) {
     std::ranges::stable_sort(result.findings, {}, &Result::Finding::time);
 }
 
+/// The bottleneck comes first.
+std::vector<Result::Load> rank(const std::vector<Resource*>& used,
+                               const std::function<double(const Resource&)>& utilization) {
+    std::vector<Result::Load> loads;
+    loads.reserve(used.size());
+    for (const Resource* resource : used)
+        loads.push_back({resource->place(), resource->name(), utilization(*resource), resource->frames_lost()});
+    std::ranges::stable_sort(loads, std::greater(),
+                             [](const Result::Load& load) { return std::pair(load.frames_lost, load.utilization); });
+    return loads;
+}
+
 /// Load is measured from the first use of the busiest resource to its last, so a timeout at the end dilutes nothing.
-/// It is measured over the whole of the jobs if that is longer.
+/// It is measured over the whole of the jobs if that is longer, and over a workload's headline phase if it has one.
 void collect_loads(const Platform& platform, const Steps& steps, Result& result) {
     std::vector<Resource*> used = platform.declared<Resource>();
     std::erase_if(used, [](const Resource* resource) { return resource->busy() == Time{}; });
@@ -46,13 +59,14 @@ void collect_loads(const Platform& platform, const Steps& steps, Result& result)
     const Resource& busiest = *std::ranges::max(used, {}, &Resource::busy);
     Time period = std::max(busiest.last_use() - busiest.first_use(), busiest.busy());
     for (const WorkingTime* jobs : steps.declared<WorkingTime>()) period = std::max(period, jobs->total());
-    const double seconds = period.seconds();
-    for (const Resource* resource : used) {
-        result.loads.push_back(
-            {resource->place(), resource->name(), resource->busy().seconds() / seconds, resource->frames_lost()});
+    result.loads = rank(used, [&](const Resource& resource) { return resource.busy().seconds() / period.seconds(); });
+    for (const Phase* phase : steps.declared<Phase>()) {
+        if (phase->length() == Time{}) continue;
+        const std::vector<Result::Load> loads =
+            rank(used, [&](const Resource& resource) { return phase->utilization(resource); });
+        result.phases.push_back({phase->name(), phase->length(), loads.front()});
+        if (phase->is_headline) result.loads = loads;
     }
-    std::ranges::stable_sort(result.loads, std::greater(),
-                             [](const Result::Load& load) { return std::pair(load.frames_lost, load.utilization); });
 }
 
 void collect_hops(const Platform& platform, Result& result) {

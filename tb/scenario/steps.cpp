@@ -73,9 +73,10 @@ Steps::Program Steps::write(const Node& registers) {
             const auto [device, reg] = located_at(entry.key_location(), [&] { return lab_.find_register(entry.key); });
             const std::string& text = entry.text();
             const bool is_buffer = !text.empty() && text[0] >= 'A' && !ethernet::parse_mac(text);
-            if (is_buffer && lab_.buffer(text).device != device) {
-                throw InputError(fmt::format("the buffer '{}' is on another card; set its 'card' to {}", text,
-                                             device->metadata().name));
+            if (is_buffer && !device->reaches(*lab_.buffer(text).device)) {
+                throw InputError(
+                    fmt::format("the buffer '{}' is on another card; set its 'card' to {}, or for an SSD to its host",
+                                text, device->metadata().name));
             }
             const std::uint64_t value = is_buffer ? lab_.buffer(text).address : parse_register_value(text, reg);
             writes.emplace_back([device = device, reg = reg, value] { device->write(reg, value); });

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "models/alveo/card.h"
 #include "models/core/agenda.h"
 #include "models/core/interrupt.h"
 #include "models/core/model.h"
@@ -13,6 +14,8 @@
 #include "tb/scenario/collect.h"
 #include "tb/scenario/published.h"
 #include "tb/workloads/gpu/simulated_gpu.h"
+#include "tb/workloads/memory_device.h"
+#include "tb/workloads/nvme/drive.h"
 #include "tb/workloads/simulated_card.h"
 
 namespace twinbed {
@@ -25,6 +28,11 @@ auto& find_or_refuse(Map& map, const std::string& name, const char* noun) {
     names.reserve(map.size());
     for (const auto& entry : map) names.push_back(entry.first);
     throw InputError(fmt::format("there is no {} '{}'; {}", noun, name, suggest(name, names)));
+}
+
+bool is_own_file(const std::string& name) {
+    return name == "result.json" || name == "timeline.json" || name == "wave.vcd" || name == "wave.gtkw" ||
+           name.ends_with(".pcap");
 }
 
 }  // namespace
@@ -66,8 +74,9 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
     if (!scenario_.incomplete) platform_.refuse_open_ports();
     std::map<std::string, std::unique_ptr<Device>> devices;
     for (Model* model : platform_.models()) {
-        if (auto card = attach_card(*model, host_)) devices[model->path()] = std::move(card);
-        if (auto gpu = attach_gpu(*model, host_)) devices[model->path()] = std::move(gpu);
+        for (const auto attach : {attach_card, attach_gpu, attach_host_memory, nvme::attach_drive}) {
+            if (auto device = attach(*model, host_)) devices[model->path()] = std::move(device);
+        }
     }
     return devices;
 }
@@ -84,12 +93,17 @@ Model& Testbench::find_model(const Param<std::string>& name, const char* noun, b
     return *name.blamed_for([&] { return find_or_refuse(fitting, *name, noun); });
 }
 
+std::vector<Model*> Testbench::find_models(const std::string& pattern) const {
+    std::vector<Model*> found = platform_.models();
+    std::erase_if(found, [&](const Model* model) { return !glob_matches(pattern, model->path()); });
+    return found;
+}
+
 int Testbench::number_of(const Device& card) const {
     int number = 0;
     for (const Model* model : platform_.models()) {
         if (model->path() == card.metadata().name) break;
-        const auto device = devices_.find(model->path());
-        number += device != devices_.end() && !device->second->metadata().kernels.empty() ? 1 : 0;
+        number += dynamic_cast<const alveo::Card*>(model) ? 1 : 0;
     }
     return number;
 }
@@ -102,10 +116,31 @@ NamedBuffer& Testbench::add_buffer(const std::string& name, NamedBuffer buffer) 
 
 void Testbench::fail(const std::string& code, const std::string& where, const std::string& message) {
     failed_ = true;
+    note(code, where, message);
+}
+
+void Testbench::note(const std::string& code, const std::string& where, const std::string& message) {
     result_.findings.push_back({code, where, Simulation::now(), 1, message});
 }
 
+Console& Testbench::console() {
+    if (!console_) add_output(Console::file_name);
+    return console_ ? *console_ : console_.emplace();
+}
+
+void Testbench::close_console() {
+    try {
+        if (console_) console_->close();
+    } catch (const OutputError& error) {
+        fail("output-failed", "sim", error.what());
+    }
+}
+
 std::function<std::filesystem::path()> Testbench::add_output(const std::string& name) {
+    if (name.empty() || name[0] == '.' || name.find('/') != std::string::npos || name.ends_with(".part") ||
+        is_own_file(name))
+        throw InputError(fmt::format(
+            "'{}' cannot name a file in the output folder; choose a plain name that twinbed does not use", name));
     if (std::ranges::find(outputs_, name) != outputs_.end()) {
         throw InputError(fmt::format("an earlier step writes {} too; remove one of them", name));
     }
@@ -165,7 +200,9 @@ Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
     const auto started = std::chrono::steady_clock::now();
     folder_ = folder;
     watch_over(watch);
+    if (console_) console_->open(folder);
     result_.status = simulate();
+    close_console();
     result_.scenario = scenario_.name;
     result_.title = scenario_.title;
     result_.seed = simulation().seed;

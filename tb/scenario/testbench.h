@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/core/simulation.h"
+#include "tb/output/console.h"
 #include "tb/output/result.h"
 #include "tb/scenario/changes.h"
 #include "tb/scenario/expectation.h"
@@ -45,12 +46,15 @@ private:
     Device& device(const std::string& name) override;
     NamedBuffer& buffer(const std::string& name) override;
     Model& find_model(const Param<std::string>& name, const char* noun, bool (*fits)(const Model&)) override;
+    std::vector<Model*> find_models(const std::string& pattern) const override;
     Host& host() override { return host_; }
     int number_of(const Device& card) const override;
     NamedBuffer& add_buffer(const std::string& name, NamedBuffer buffer) override;
     void wait(Time time) override { host_.sleep(time); }
     bool stopping() const override { return host_.stopping() || failed_; }
     void fail(const std::string& code, const std::string& where, const std::string& message) override;
+    void note(const std::string& code, const std::string& where, const std::string& message) override;
+    Console& console() override;
     std::function<std::filesystem::path()> add_output(const std::string& name) override;
 
     Settings& gather_settings(bool exact) const;
@@ -61,6 +65,7 @@ private:
     Status simulate();
     void report_stall();
     void end_hosts();
+    void close_console();
     Node configuration() const;
 
     Scenario scenario_;
@@ -71,6 +76,7 @@ private:
     std::map<std::string, NamedBuffer> buffers_;
     std::vector<std::string> outputs_;
     std::filesystem::path folder_;
+    std::optional<Console> console_;
     Steps steps_;
     Faults faults_;
     std::vector<Expectation> expectations_;

@@ -57,7 +57,7 @@ public:
 
 private:
     Param<std::string> name{this, "name", "", "The buffer's name. Writing it to a register writes its address"};
-    Param<std::string> card{this, "card", "w0", "The card or GPU that holds it"};
+    Param<std::string> card{this, "card", "w0", "The card, GPU or host that holds it"};
     Param<Bytes> size{this, "size", 0_B, "Its size; by default the file's", between(0_B, 8_GiB)};
     Param<int> bank{this, "bank", 0, "The HBM bank in which it starts", between(0, 31)};
     Param<std::string> fill{this, "fill", "zeros", "Its contents, if no file gives them", one_of({"zeros", "random"})};
@@ -140,7 +140,7 @@ private:
     void run() override { match.set(count_differences(lab->buffer(*first), lab->buffer(*second)) == 0); }
 };
 
-const Workloads::Add<Allocate> buffer_step{"buffer", "Allocates a buffer on a card or a GPU, and fills it"};
+const Workloads::Add<Allocate> buffer_step{"buffer", "Allocates a buffer on a card, a GPU or a host, and fills it"};
 const Workloads::Add<Save> save_step{"save", "Writes a buffer to a file"};
 const Workloads::Add<Compare> compare_step{"compare", "Compares two buffers"};
 

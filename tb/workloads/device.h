@@ -63,6 +63,9 @@ public:
     virtual void read_buffer(std::uint64_t address, std::span<std::uint8_t> data) = 0;
     virtual void write_buffer(std::uint64_t address, std::span<const std::uint8_t> data) = 0;
 
+    /// Whether it can be given the addresses of buffers that another device holds.
+    virtual bool reaches(const Device& other) const { return &other == this; }
+
     virtual void wait(Time time) = 0;
 
     /// Polls. Returns false after the timeout, or if the run is being ended. Reads then still work, so that a program

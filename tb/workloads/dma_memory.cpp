@@ -4,16 +4,19 @@
 
 namespace twinbed {
 
+void require_peer_route(pcie::Endpoint& device, gpu::Gpu& gpu) {
+    if (&gpu.endpoint().root() == &device.root()) return;
+    throw InputError(fmt::format("{} has no peer-to-peer route to {}, which is on another host; link both to one",
+                                 device.path(), gpu.path()));
+}
+
 DmaBuffer allocate_for_dma(pcie::Endpoint& device, gpu::Gpu* gpu, std::int64_t size, const std::string& what) {
     if (!gpu) {
         host::Machine& machine = host::Machine::above(device);
         const std::uint64_t address = machine.allocate(size, host::Machine::Pages::pinned);
         return {&machine.memory(), address, address};
     }
-    if (&gpu->endpoint().root() != &device.root()) {
-        throw InputError(fmt::format("{} has no peer-to-peer route to {}, which is on another host; link both to one",
-                                     device.path(), gpu->path()));
-    }
+    require_peer_route(device, *gpu);
     const gpu::Buffer buffer = gpu->allocate(size, what);
     return {&gpu->memory(), buffer.address, gpu->map(buffer, what)};
 }

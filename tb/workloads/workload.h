@@ -10,6 +10,7 @@
 
 namespace twinbed {
 
+class Console;
 class Host;
 class Model;
 
@@ -87,6 +88,16 @@ public:
             find_model(name, noun, [](const Model& one) { return dynamic_cast<const Kind*>(&one) != nullptr; }));
     }
 
+    /// The components of a kind whose names match a pattern, in the platform's order.
+    template <class Kind>
+    std::vector<Kind*> models(const std::string& pattern) const {
+        std::vector<Kind*> found;
+        for (Model* model : find_models(pattern)) {
+            if (auto* match = dynamic_cast<Kind*>(model)) found.push_back(match);
+        }
+        return found;
+    }
+
     /// Runs the programs.
     virtual Host& host() = 0;
 
@@ -100,7 +111,14 @@ public:
     /// Fails the run, and skips the steps that remain.
     virtual void fail(const std::string& code, const std::string& where, const std::string& message) = 0;
 
+    /// Adds a finding that has a text of its own each time.
+    virtual void note(const std::string& code, const std::string& where, const std::string& message) = 0;
+
+    /// Only before the run.
+    virtual Console& console() = 0;
+
     /// Announces a file before the run, and returns a function that gives its path once the run has begun.
+    /// Throws InputError.
     virtual std::function<std::filesystem::path()> add_output(const std::string& name) = 0;
 
     /// Splits a path such as "w0.cmac_1.version" into its device and register.
@@ -108,6 +126,7 @@ public:
 
 private:
     virtual Model& find_model(const Param<std::string>& name, const char* noun, bool (*fits)(const Model&)) = 0;
+    virtual std::vector<Model*> find_models(const std::string& pattern) const = 0;
 };
 
 /// A host program, which is one step of a scenario.

@@ -133,6 +133,9 @@ public:
     /// Empty at the end.
     std::optional<Io> next();
 
+    /// The job's time is up. Only the syncs that it ends with remain.
+    void cut_short();
+
 private:
     struct State;
     std::unique_ptr<State> state_;

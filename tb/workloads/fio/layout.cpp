@@ -162,7 +162,6 @@ void read_syncs(const JobOptions& options, Layout& layout) {
     for (const std::string name : {"end_fsync", "fsync_on_close"}) {
         if (!options.flag(name) || !layout.uses(Io::Kind::write)) continue;
         layout.syncs_at_end = true;
-        if (options.has("runtime")) options.note(name, name + " has no effect on a job that its runtime ends.");
     }
 }
 

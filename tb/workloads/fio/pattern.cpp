@@ -87,7 +87,7 @@ struct Pattern::State {
             unsynced = 0;
             return Io{.kind = Io::Kind::sync, .file = static_cast<int>(place++)};
         }
-        phase = Phase::verifying;
+        phase = is_cut_short ? Phase::ended : Phase::verifying;
         return std::nullopt;
     }
 
@@ -140,6 +140,7 @@ struct Pattern::State {
     std::optional<Walk> retrace;  ///< the walk as it was when this loop began
     Phase phase = Phase::working;
     bool bounded = true;
+    bool is_cut_short = false;
     std::int64_t booked = 0;
     std::int64_t loops = 0;
     std::int64_t bytes_left = 0;
@@ -155,6 +156,14 @@ struct Pattern::State {
 Pattern::Pattern(const Job& job) : state_(std::make_unique<State>(job.layout)) {}
 
 Pattern::~Pattern() = default;
+
+void Pattern::cut_short() {
+    state_->booked = 0;
+    state_->is_cut_short = true;
+    const bool may_sync = state_->phase == State::Phase::working || state_->phase == State::Phase::syncing;
+    state_->phase = may_sync ? State::Phase::syncing : State::Phase::ended;
+    state_->place = 0;
+}
 
 std::optional<Io> Pattern::next() {
     if (state_->booked == 0) return state_->next_unbooked();

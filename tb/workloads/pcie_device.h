@@ -1,0 +1,46 @@
+#pragma once
+
+#include "models/host/machine.h"
+#include "models/pcie/endpoint.h"
+#include "tb/workloads/device.h"
+#include "tb/workloads/host.h"
+
+namespace twinbed {
+
+/// A simulated device whose registers lie in a BAR, which its host reaches across the PCIe tree.
+class PcieDevice : public Device {
+public:
+    const Metadata& metadata() const override { return metadata_; }
+
+    void read_registers(std::uint64_t address, std::span<std::uint8_t> data) override;
+    void write_registers(std::uint64_t address, std::span<const std::uint8_t> data) override;
+    std::uint64_t peek(const RegisterRef& reg) override;
+    void wait(Time time) override { host_.sleep(time); }
+    bool wait_until(const Condition& condition) override;
+
+    Host& host() const { return host_; }
+    host::Machine& machine() const { return machine_; }
+
+protected:
+    /// `write_time` is what a write takes beyond its way there.
+    PcieDevice(pcie::Endpoint& endpoint, std::uint64_t bar, Time write_time, Host& host, Metadata metadata);
+
+    /// Makes the registers of a bank known as "kernel.register".
+    void describe(const std::string& kernel, std::uint64_t base, const RegisterBank& bank);
+
+private:
+    virtual void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) = 0;
+
+    void travel(const std::vector<pcie::Link::Direction*>& way, std::int64_t bytes, Time delay);
+    bool poll(const Condition& condition, Time deadline);
+
+    std::uint64_t bar_;
+    Time write_time_;
+    Host& host_;
+    host::Machine& machine_;
+    const pcie::Route& route_;
+    Metadata metadata_;
+    std::map<std::uint64_t, const Wake*> wakes_;
+};
+
+}  // namespace twinbed

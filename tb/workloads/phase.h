@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+
+#include "models/core/resource.h"
+
+namespace twinbed {
+
+class Lab;
+
+/// A stretch of a workload that has a bottleneck of its own.
+class Phase : public Declaration {
+public:
+    Phase(Scope* scope, std::string name) : Declaration(scope, std::move(name), "") {}
+
+    void begin(Lab& lab);
+    void end();
+
+    /// It is 0 until the phase has ended.
+    Time length() const { return length_; }
+    double utilization(const Resource& resource) const;
+
+    /// Whether its bottleneck stands for the whole run's.
+    bool is_headline = false;
+
+private:
+    Time start_;
+    Time length_;
+    std::map<const Resource*, Time> busy_;
+};
+
+}  // namespace twinbed
