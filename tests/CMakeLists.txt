@@ -36,7 +36,9 @@ if(PYTEST)
   foreach(suite ${suites})
     cmake_path(GET suite STEM name)
     add_test(NAME cli.${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${suite})
-    set_tests_properties(cli.${name} PROPERTIES ENVIRONMENT TWINBED=$<TARGET_FILE:twinbed>)
+    set_tests_properties(cli.${name} PROPERTIES
+      ENVIRONMENT "TWINBED=$<TARGET_FILE:twinbed>;TWINBED_SANITIZED=$<BOOL:${TWINBED_SANITIZE}>"
+    )
   endforeach()
 else()
   message(WARNING "pytest is missing, so the command line's tests are left out. tools/test installs it.")

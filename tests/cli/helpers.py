@@ -1,5 +1,6 @@
 """Facts about the hardware, and builders for the steps and platforms of scenarios."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT = 900  # seconds, enough for `validate` under the sanitizers
+SANITIZED = os.environ.get("TWINBED_SANITIZED") == "1"  # ctest sets it
 
 PRODUCER, LATENCY, LOOPBACK, CONSUMER = range(4)
 START, DONE, IDLE = 1, 2, 4
