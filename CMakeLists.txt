@@ -21,7 +21,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
   add_compile_options(-Wno-restrict)  # GCC bug 105329: it warns about any "literal" + std::string
 endif()
 if(TWINBED_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -O1 -g1)
+  # -Og builds in two thirds of the time of -O1, and runs nearly as fast.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -Og -g1)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
