@@ -107,7 +107,8 @@ Node Variables::evaluate(const Node& definition) const {
     std::vector<std::string> choices;
     for (const Node& row : definition.map()) {
         if (&row == by) continue;
-        if (row.key == "else" || same_text(row.key, selector.text())) return evaluate(row);
+        const bool fits_no_text = row.key == "empty" && selector.text().empty();
+        if (row.key == "else" || fits_no_text || same_text(row.key, selector.text())) return evaluate(row);
         choices.push_back(row.key);
     }
     selector.refuse(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "models/core/clock.h"
 #include "models/core/probe.h"
@@ -43,6 +44,10 @@ public:
     /// Such a resource puts itself into the waveform.
     void show_busy(Time time, bool busy) const { busy_probe_.set(time, busy ? 1 : 0); }
 
+    /// From one time to another it was full, and held back several jobs. Such spans come in order, and may repeat.
+    void crowd(Time from, Time to) { crowded_ += to - std::max(from, std::exchange(crowded_until_, to)); }
+    Time crowded() const { return crowded_; }
+
     /// A frame was lost because the queue before this was full.
     void blame() { ++frames_lost_; }
 
@@ -56,6 +61,8 @@ private:
     Cycle first_use_ = 0;
     Cycle last_use_ = 0;
     std::int64_t frames_lost_ = 0;
+    Time crowded_;
+    Time crowded_until_;
     const Clock& clock_;
     Probe busy_probe_;
 };

@@ -5,8 +5,12 @@
 namespace twinbed::pcie {
 
 void Sharing::advance(Time now) {
-    const auto passed = static_cast<double>((now - std::exchange(present_, now)).ps);
-    for (Channel* channel : active_) channel->bytes_left_ -= channel->rate_ * passed;
+    const Time since = std::exchange(present_, now);
+    if (since == now) return;
+    for (Channel* channel : active_) {
+        channel->bytes_left_ -= channel->rate_ * static_cast<double>((now - since).ps);
+        if (channel->limit_->users_ > 1) channel->limit_->load_.crowd(since, now);
+    }
 }
 
 void Sharing::book(Time now) {

@@ -16,13 +16,12 @@ source:
   read_spread: 6 us
   program_time: 185 us
   write_buffer: 1 MiB
-  read_latency: 19.5 us  # with the time of the command, 21.5 us
+  read_latency: 18.8 us  # with the time of the command, 21.5 us
   write_latency: 2.5 us  # likewise 4.5 us
 datasheet: {capacity: 512110190592, pcie_gen: 3, pcie_lanes: 4, read_rate: 3.5 GB/s}
-fitted: {write_command_time: 2 us}
+fitted: {read_command_time: 2.7 us, write_command_time: 2 us}
 assumed:
   stripes: off
-  read_command_time: 2 us
   lookup_latency: 0 us
   write_rate: 3.5 GB/s
   write_amplification: 1

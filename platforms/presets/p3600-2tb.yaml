@@ -5,4 +5,4 @@ description: It was measured to read faster than its data sheet says, and follow
 set: {product: Intel SSD DC P3600 2 TB}
 datasheet: {capacity: 2000398934016}
 fitted: {read_rate: 3.15 GB/s}
-assumed: {dies: 8, read_command_time: 2.17 us, write_buffer: 8 MiB, read_time: 70 us, write_amplification: 4.6}
+assumed: {channels: 18, dies: 8, read_command_time: 2.17 us, write_buffer: 8 MiB, write_amplification: 3.7}

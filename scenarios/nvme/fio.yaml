@@ -16,8 +16,7 @@ vars:
   runtime: 300ms
   built_in:
     by: job
-    else: ""
-    "": |
+    empty: |
       [$rw]
       filename=/dev/nvme0n1
       direct=1
@@ -30,6 +29,7 @@ vars:
       time_based
       ramp_time=20ms
       runtime=$runtime
+    else: ""
   # The second is the host of the SYSTOR paper, fitted to its libaio at depths 1 and 128.
   linux: usual
   interrupt_time: {by: linux, usual: 500 ns, systor: 5.86 us}
@@ -98,7 +98,7 @@ published:
     figures:
       - {when: {rw: read, bs: 128k}, metric: bandwidth, value: 3.5 GB/s}
       - {when: {rw: write, bs: 128k}, metric: bandwidth, value: 2.3 GB/s}
-      - {when: {numjobs: 4}, metric: iops, value: 370000 /s}
+      - {when: {numjobs: 4}, metric: iops, value: 370000 /s, role: fitted}
       - {when: {rw: randwrite, numjobs: 4}, metric: iops, value: 500000 /s, role: fitted}
   - source: Understanding Modern Storage APIs (SYSTOR 2022), figure 2a and the data sheet that it quotes
     when: {ssd: p3600}
@@ -111,12 +111,15 @@ published:
       - when: {ioengine: spdk}
         figures:
           - {when: {iodepth: 1}, value: 10400 /s}
-          - {when: {iodepth: 16}, value: 132900 /s, role: predicted}
-          - {when: {iodepth: 128}, value: 305900 /s, role: predicted}
+          - {when: {iodepth: 16}, value: 132900 /s}
+          - {when: {iodepth: 128}, value: 305900 /s}
       - when: {linux: systor}
         figures:
           - {when: {iodepth: 1}, value: 5800 /s}
-          - {when: {iodepth: 16}, value: 72600 /s, role: predicted}
+          - when: {iodepth: 16}
+            value: 72600 /s
+            role: predicted
+            known_miss: That host is slow for a reason that is not known, and one wake-up latency does not explain it at every depth
           - {when: {iodepth: 128}, value: 144900 /s}
   - source: axboe/fio issue 406
     when: {ssd: p3600-2tb, rw: read, bs: 512k}
@@ -124,7 +127,7 @@ published:
     role: fitted
     tolerance: 10%
     figures:
-      - {when: {iodepth: 1}, value: 1563 MiB/s, role: predicted}
+      - {when: {iodepth: 1}, value: 1563 MiB/s}
       - {when: {iodepth: 8}, value: 3012 MiB/s}
       - {when: {iodepth: 16}, value: 3004 MiB/s}
       - {when: {iodepth: 32}, value: 2983 MiB/s}

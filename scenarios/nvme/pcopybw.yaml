@@ -15,7 +15,7 @@ vars:
   file_writes: 100
   check: on
   args: ""
-  installed: {by: args, "": $pairs, else: 8}  # so that -d finds its pairs
+  installed: {by: args, empty: $pairs, else: 8}  # so that -d finds its pairs
 steps:
   - nvme.pcopybw:
       pairs: $pairs

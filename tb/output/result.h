@@ -122,6 +122,7 @@ struct Result {
     std::vector<Check> expectations;
     std::vector<Comparison> published;
     Node config;
+    std::vector<std::string> idle_variables;
     std::vector<std::string> files;
     bool exact = false;
     double wall_seconds = 0;

@@ -29,11 +29,19 @@ std::string bar(double fraction, int width) {
 
 std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
+/// A quantity loses its space, and other text with spaces is quoted.
+std::string as_one_word(const std::string& text) {
+    if (text.find(' ') == std::string::npos) return text;
+    return std::isdigit(static_cast<unsigned char>(text[0])) ? replace_all(text, " ", "") : "'" + text + "'";
+}
+
 std::string heading(const Result& result) {
     std::vector<std::string> settings;
     for (const Node& variable : result.config["vars"].map()) {
-        if (variable.kind() == Node::Kind::text && !variable.text().empty())
-            settings.push_back(variable.key + "=" + replace_all(variable.text(), " ", ""));
+        if (variable.kind() != Node::Kind::text || std::ranges::count(result.idle_variables, variable.key) > 0)
+            continue;
+        if (!variable.text().empty() && variable.text().find('\n') == std::string::npos)
+            settings.push_back(variable.key + "=" + as_one_word(variable.text()));
     }
     return styled(result.title, Style::bold) + "\n" + wrap(join(settings, " "), 2);
 }

@@ -139,7 +139,8 @@ Table variables(const Testbench& testbench) {
         const auto user = std::ranges::find_if(all, [&](const Parameter* parameter) {
             return parameter->set_at() && *parameter->set_at() == variable.where;
         });
-        const std::string value = variable.kind() == Node::Kind::text ? variable.text() : "(a list)";
+        std::string value = variable.kind() == Node::Kind::text ? variable.text() : "(a list)";
+        if (value.find('\n') != std::string::npos) value = "(several lines)";
         table.add({variable.key, value, user == all.end() ? "" : (*user)->allowed_text(),
                    user == all.end() ? "" : (*user)->doc()});
     }

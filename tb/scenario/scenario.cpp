@@ -68,6 +68,9 @@ public:
         scenario.platform = resolve_platform(with_files_from(scenario.set), variables);
         variables.expand_reference(document_["platform"]);
         refuse_idle_variables(variables);
+        for (const std::string& variable : variables.names()) {
+            if (!variables.was_used(variable)) scenario.idle_variables.push_back(variable);
+        }
         add_figures(scenario, document_["published"], {}, {});
         for (PublishedFigure& figure : scenario.published) {
             figure.shortcut.allow(variables.names());

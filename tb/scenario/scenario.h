@@ -31,6 +31,7 @@ struct Scenario {
     Node expect;
     std::vector<PublishedFigure> published;
     bool incomplete = false;  ///< it only holds a design that is meant to be extended, whose ports may be open
+    std::vector<std::string> idle_variables{};  ///< that have no part in this run
 };
 
 /// `reference` is a path or a shipped name. Throws InputError.

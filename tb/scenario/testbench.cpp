@@ -205,6 +205,7 @@ Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
     close_console();
     result_.scenario = scenario_.name;
     result_.title = scenario_.title;
+    result_.idle_variables = scenario_.idle_variables;
     result_.seed = simulation().seed;
     result_.exact = simulation().exact;
     result_.simulated_time = Simulation::now();

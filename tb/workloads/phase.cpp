@@ -9,18 +9,19 @@ namespace twinbed {
 void Phase::begin(Lab& lab) {
     start_ = Simulation::now();
     for (const Model* model : lab.models<Model>("*")) {
-        for (const Resource* resource : model->declared<Resource>()) busy_[resource] = resource->busy();
+        for (const Resource* resource : model->declared<Resource>())
+            loads_[resource] = {resource->busy(), resource->crowded()};
     }
 }
 
 void Phase::end() {
     length_ = Simulation::now() - start_;
-    for (auto& [resource, busy] : busy_) busy = resource->busy() - busy;
+    for (auto& [resource, load] : loads_) load = {resource->busy() - load.busy, resource->crowded() - load.crowded};
 }
 
 double Phase::utilization(const Resource& resource) const {
     // Work is counted when it is booked, and a little of it may lie beyond the end.
-    return std::min(busy_.at(&resource).seconds() / length_.seconds(), 1.0);
+    return std::min(loads_.at(&resource).busy.seconds() / length_.seconds(), 1.0);
 }
 
 }  // namespace twinbed

@@ -20,13 +20,23 @@ public:
     Time length() const { return length_; }
     double utilization(const Resource& resource) const;
 
+    /// The part of the time in which several jobs were held back by sharing the resource.
+    double crowding(const Resource& resource) const {
+        return loads_.at(&resource).crowded.seconds() / length_.seconds();
+    }
+
     /// Whether its bottleneck stands for the whole run's.
     bool is_headline = false;
 
 private:
+    struct Load {
+        Time busy;
+        Time crowded;
+    };
+
     Time start_;
     Time length_;
-    std::map<const Resource*, Time> busy_;
+    std::map<const Resource*, Load> loads_;
 };
 
 }  // namespace twinbed

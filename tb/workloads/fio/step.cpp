@@ -88,7 +88,7 @@ private:
         std::int64_t smallest = INT64_MAX;
         for (const nvme::Ssd* ssd : ssds) smallest = std::min(smallest, ssd->traits().size());
         plan = file.blamed_for([&] {
-            return read_plan({*file, *text, place(text), *options, place(options)},
+            return read_plan({*file, text->empty() ? "[job]" : *text, place(text), *options, place(options)},
                              {smallest, machine.cores(), machine.memory_size()});
         });
         thread = std::make_unique<Thread>(lab->host(), machine, "fio");

@@ -13,12 +13,7 @@ namespace {
 /// host.
 class Pcopybw final : public Measurement {
 public:
-    explicit Pcopybw(const Context& context) : Measurement(context) {
-        stages.emplace_back(this, "read.direct", "NVMe-to-GPU", Way{true, true});
-        stages.emplace_back(this, "read.bounce", "NVMe-to-host-to-GPU", Way{true, false}).phase.is_headline = true;
-        stages.emplace_back(this, "write.direct", "GPU-to-NVMe", Way{false, true});
-        stages.emplace_back(this, "write.bounce", "GPU-to-host-to-NVMe", Way{false, false});
-    }
+    explicit Pcopybw(const Context& context) : Measurement(context) { stages[1].phase.is_headline = true; }
 
 private:
     using Way = PcopybwPair::Way;
@@ -47,7 +42,10 @@ private:
         this,           "thread_time", 15_us, "To create a thread, and open and close its file", between(0_ns, 1_s),
         Origin::assumed};
 
-    std::deque<Stage> stages;
+    std::array<Stage, 4> stages{{{this, "read.direct", "NVMe-to-GPU", {true, true}},
+                                 {this, "read.bounce", "NVMe-to-host-to-GPU", {true, false}},
+                                 {this, "write.direct", "GPU-to-NVMe", {false, true}},
+                                 {this, "write.bounce", "GPU-to-host-to-NVMe", {false, false}}}};
     Metric read_gain = metric("read.gain", Unit::ratio, "The part of a bounced read's time that a direct one saves");
     Metric write_gain = metric("write.gain", Unit::ratio, "The same for writes");
     Metric check_time = metric("check.time", Unit::time, "What the check adds to each of the two read times");
@@ -198,16 +196,15 @@ private:
     /// Pairs that are in step use a link one way and then the other, so neither direction alone shows that it is the
     /// limit.
     void name_shared_link(const Stage& stage) {
-        constexpr double saturated = 0.8;
+        constexpr double noticeable = 0.25;
         for (const pcie::Link* link : lab->models<pcie::Link>("*")) {
-            const double up = stage.phase.utilization(link->up.load());
-            const double down = stage.phase.utilization(link->down.load());
-            if (up + down < saturated || count_drives_below(*link) < 2) continue;
+            const double up = stage.phase.crowding(link->up.load());
+            const double down = stage.phase.crowding(link->down.load());
+            if (up + down < noticeable || count_drives_below(*link) < 2) continue;
             shared_link.raise(Simulation::now(), [&] {
                 return fmt::format(
-                    "In {} the pairs wait for {}, which they share: it was busy {:.0f}% of the time towards the host "
-                    "and {:.0f}% away from it. "
-                    "Keep the data below that link, or spread the pairs over more links.",
+                    "In {} the pairs hold each other up on {}: it was full {:.0f}% of the time towards the host, and "
+                    "{:.0f}% away from it. Keep the data below that link, or spread the pairs over more links.",
                     stage.label, link->path(), 100 * up, 100 * down);
             });
         }
