@@ -13,6 +13,7 @@ if(GTest_FOUND)
     models/core/stream_test.cpp
     models/nic/bad_driver_test.cpp
     models/nic/rss_test.cpp
+    models/nvme/controller_test.cpp
     support/main.cpp
     tools/measure_gpu_test.cpp
   )

@@ -3,6 +3,7 @@
 import argparse
 import array
 import ctypes
+import json
 import random
 import resource
 import statistics
@@ -10,6 +11,8 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 
 @dataclass
@@ -37,6 +40,8 @@ WHOLE_RUNS = [
     "nic/rx consumer=gpu packets=1e6",
     "gpu/matmul n=120 queues=4",
     "gpu/matmul n=4096",
+    "nvme/pcopybw size=1.5GiB file_reads=1 file_writes=1 check=off",
+    "nvme/pcopybw size=1.5GiB file_reads=1 file_writes=1 check=off pairs=8",
 ]
 
 
@@ -60,6 +65,10 @@ def peak_megabytes(command: list[str]) -> float:
     # A child of this process would inherit its peak, which is higher than twinbed's.
     done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], check=True, capture_output=True, text=True)
     return int(done.stderr.split()[-1]) * 1024 / 1e6
+
+
+def print_row(title: str, values: list[float], unit: str) -> None:
+    print(f"| {title} | {statistics.median(values):.2f}{unit} | {min(values):.2f} to {max(values):.2f} |")
 
 
 class Multiply:
@@ -118,9 +127,8 @@ class Bench:
         print(f"\n| Wall time, median of {self.rounds} rounds | | its range |\n|---|--:|--:|")
         packets = 2_000_000
         receive = self.command("nic/rx", "consumer=gpu", f"packets={packets}")
-        rates = sorted(packets / wall_seconds(receive) / 1e6 for _ in range(self.rounds))
-        spread = f"{rates[0]:.2f} to {rates[-1]:.2f}"
-        print(f"| Packets of 1,500 B a second into GPU memory | {statistics.median(rates):.2f} million | {spread} |")
+        rates = [packets / wall_seconds(receive) / 1e6 for _ in range(self.rounds)]
+        print_row("Packets of 1,500 B a second into GPU memory", rates, " million")
 
         # The server multiplies once, and so does the client.
         n = 4096
@@ -131,6 +139,19 @@ class Bench:
         ratios = sorted(twin / bare for twin, bare in rounds)
         times = f"{ours:.2f} s / {alone:.2f} s = {statistics.median(ratios):.2f}"
         print(f"| `gpu/matmul` at N = {n:,}, over its two multiplies | {times} | {ratios[0]:.2f} to {ratios[-1]:.2f} |")
+
+    def timed_result(self, command: list[str]) -> tuple[float, Any]:
+        seconds = wall_seconds(command)
+        return seconds, json.loads(Path(self.folder, "result.json").read_text())
+
+    def print_storage(self) -> None:
+        rounds = [self.timed_result(self.command("nvme/pcopybw")) for _ in range(self.rounds)]
+        print_row("`nvme/pcopybw`: simulated time over wall time", [r["simulated_time_s"] / s for s, r in rounds], "")
+        for depth, runtime in (1, 60), (32, 2), (256, 2):
+            command = self.command("nvme/fio", f"iodepth={depth}", f"runtime={runtime}")
+            rounds = [self.timed_result(command) for _ in range(self.rounds)]
+            rates = [result["counters"]["ssd.reads"] / seconds / 1e6 for seconds, result in rounds]
+            print_row(f"Random reads of 4 KiB a second, at depth {depth}", rates, " million")
 
     def print_runs(self) -> None:
         print("\n| Whole run | wall time, median of 5 | peak memory |\n|---|--:|--:|")
@@ -150,6 +171,7 @@ def main() -> None:
         bench = Bench(arguments.twinbed, arguments.peer, folder, arguments.rounds)
         bench.print_speed()
         bench.print_service()
+        bench.print_storage()
         bench.print_runs()
 
 
