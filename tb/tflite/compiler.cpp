@@ -1,0 +1,152 @@
+#include "tb/tflite/compiler.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <sstream>
+#include <string_view>
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "models/core/error.h"
+#include "models/core/text.h"
+#include "tb/tflite/whole_file.h"
+
+namespace twinbed::tflite {
+namespace {
+
+constexpr const char* default_compiler = "riscv64-unknown-elf-gcc";
+constexpr const char* compiler_log = "compiler.log";
+
+// F implies Zicsr. If that is spelled out, GCC 12 no longer finds its libgcc for RV32.
+// Without contraction, the CPU rounds each product as Vanilla does.
+// Tensors of different types take turns in the arena, and int32 sums wrap as on the accelerators.
+constexpr const char* compiler_arguments =
+    "-march=rv32imafdc -mabi=ilp32d -std=gnu11 -g -ffreestanding -nostdlib -ffp-contract=off -fno-strict-aliasing "
+    "-fwrapv -ffunction-sections -Wl,--gc-sections -T link.ld start.c semihosting.c main.c model.c -lgcc -o";
+
+bool is_program(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+/// Empty if there is none.
+std::filesystem::path find_program(const std::string& name) {
+    if (name.find('/') != std::string::npos) return is_program(name) ? name : "";
+    const char* path = std::getenv("PATH");
+    std::istringstream folders(path != nullptr ? path : "/usr/bin");
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        if (!folder.empty() && is_program(std::filesystem::path(folder) / name))
+            return std::filesystem::path(folder) / name;
+    }
+    return {};
+}
+
+std::filesystem::path find_compiler() {
+    const char* chosen = std::getenv("TWINBED_RISCV_GCC");
+    const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : default_compiler;
+    const std::filesystem::path program = find_program(name);
+    if (!program.empty()) return std::filesystem::absolute(program);
+    throw InputError(
+        fmt::format("the compiler {} is missing; install the package gcc-riscv64-unknown-elf, or set "
+                    "TWINBED_RISCV_GCC to a RISC-V GCC",
+                    name));
+}
+
+/// Ours, but with messages in English, since they are searched, and with the folder that the compiler runs in.
+std::vector<std::string> compiler_environment(const std::filesystem::path& folder) {
+    std::vector<std::string> variables{"LC_ALL=C", "PWD=" + folder.string()};
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view variable = *entry;
+        if (!variable.starts_with("LC_ALL=") && !variable.starts_with("PWD=")) variables.emplace_back(variable);
+    }
+    return variables;
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+    std::vector<char*> pointers(strings.size() + 1);
+    std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+    return pointers;
+}
+
+/// Whether it succeeded. What it prints goes to the log.
+bool run_in_folder(const std::filesystem::path& folder, std::vector<std::string> command) {
+    std::vector<std::string> environment = compiler_environment(folder);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, compiler_log, O_WRONLY | O_CREAT, 0666);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    pid_t child = 0;
+    const int error = posix_spawn(&child, command[0].c_str(), &actions, nullptr, c_strings(command).data(),
+                                  c_strings(environment).data());
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) {
+        throw InputError(
+            fmt::format("cannot run {}: {}; check that it is a RISC-V GCC", command[0], std::strerror(error)));
+    }
+    int status = -1;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
+    return status == 0;
+}
+
+/// Only the linker knows the size of the code.
+void refuse_if_rom_overflowed(const std::string& log) {
+    constexpr std::string_view marker = "region `rom' overflowed by ";
+    const std::size_t at = log.find(marker);
+    if (at == std::string::npos) return;
+    const std::int64_t excess = std::strtoll(&log[at + marker.size()], nullptr, 10);
+    throw InputError(
+        fmt::format("the model does not fit in ROM: with its code it needs {} bytes more; enlarge the ROM, or "
+                    "optimise for size",
+                    group_digits(excess)));
+}
+
+}  // namespace
+
+Compiler::Compiler(const std::string& optimization) : program_(find_compiler()), arguments_{"-O" + optimization} {
+    if (optimization.size() != 1 || optimization.find_first_of("0123s") != 0) {
+        throw InputError(fmt::format("'{}' is not a level of optimisation; use 0, 1, 2, 3 or s", optimization));
+    }
+    std::istringstream words(compiler_arguments);
+    for (std::string word; words >> word;) arguments_.push_back(word);
+    arguments_.emplace_back(elf_name);
+}
+
+std::string Compiler::identity() const {
+    std::error_code ignored;
+    return fmt::format("{} {} {}\n", std::filesystem::canonical(program_, ignored).string(),
+                       std::filesystem::file_size(program_, ignored),
+                       std::filesystem::last_write_time(program_, ignored).time_since_epoch().count());
+}
+
+std::string Compiler::script() const {
+    return fmt::format(R"sh(#!/bin/sh
+# Builds {} from the files in this folder.
+cd "$(dirname "$0")" || exit
+exec "${{TWINBED_RISCV_GCC:-{}}}" -ffile-prefix-map="$PWD"=. \
+  {}
+)sh",
+                       elf_name, default_compiler, join(arguments_, " "));
+}
+
+void Compiler::build(const std::filesystem::path& folder) const {
+    // The map keeps the folder's name out of the debug information, so that equal sources give equal bytes.
+    std::vector<std::string> command{program_.string(), fmt::format("-ffile-prefix-map={}=.", folder.string())};
+    command.insert(command.end(), arguments_.begin(), arguments_.end());
+    std::error_code ignored;
+    if (run_in_folder(folder, command) && std::filesystem::exists(folder / elf_name, ignored)) return;
+    const std::string log = read_whole_file(folder / compiler_log).value_or("");
+    refuse_if_rom_overflowed(log);
+    throw InputError(
+        fmt::format("{} could not build the firmware; check that it is a GCC for rv32imafdc and ilp32d\n{}",
+                    program_.string(), trim(std::string_view(log).substr(0, 2000))));
+}
+
+}  // namespace twinbed::tflite

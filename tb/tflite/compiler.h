@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace twinbed::tflite {
+
+inline constexpr const char* elf_name = "firmware.elf";
+
+/// The RISC-V GCC, set up to build a folder of the firmware's sources.
+class Compiler {
+public:
+    /// Looks for it without running it. Throws InputError if it is missing.
+    explicit Compiler(const std::string& optimization);
+
+    /// A line that changes when the compiler does.
+    std::string identity() const;
+
+    /// A shell script that does what build() does.
+    std::string script() const;
+
+    /// Throws InputError if the compiler fails.
+    void build(const std::filesystem::path& folder) const;
+
+private:
+    std::filesystem::path program_;
+    std::vector<std::string> arguments_;
+};
+
+}  // namespace twinbed::tflite

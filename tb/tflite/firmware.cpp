@@ -1,0 +1,130 @@
+#include "tb/tflite/firmware.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "models/core/error.h"
+#include "models/core/text.h"
+#include "platforms/library.h"
+#include "tb/tflite/arena.h"
+#include "tb/tflite/cache.h"
+#include "tb/tflite/checks.h"
+#include "tb/tflite/compiler.h"
+#include "tb/tflite/emitter.h"
+#include "tb/tflite/layers.h"
+#include "tb/tflite/reader.h"
+#include "tb/tflite/whole_file.h"
+
+namespace twinbed::tflite {
+namespace {
+
+constexpr std::array shipped_sources{"arithmetic.h", "drivers.h",     "kernels.h",     "link.ld", "main.c",
+                                     "model.h",      "semihosting.c", "semihosting.h", "start.c", "typed_kernels.h"};
+
+/// For the stack, which is deepest at -O0, and the firmware's few variables.
+constexpr std::int64_t ram_reserve = 4096;
+
+/// No more of a region than this is used, however large it is.
+constexpr std::int64_t max_region_use = 1 << 30;
+
+std::string load_model_file(const std::filesystem::path& path) {
+    std::error_code error;
+    if (const auto size = std::filesystem::file_size(path, error); !error && size > max_file_size) {
+        throw InputError(fmt::format("the file is larger than {} MiB; use a smaller model", max_file_size >> 20));
+    }
+    std::optional<std::string> bytes = read_whole_file(path);
+    if (!bytes) throw InputError("the file cannot be read; give the path of a .tflite file");
+    return std::move(*bytes);
+}
+
+Sources load_shipped_sources() {
+    Sources sources;
+    for (const char* name : shipped_sources) {
+        const std::filesystem::path path = data_folder() / "tb/firmware" / name;
+        const std::optional<std::string> text = read_whole_file(path);
+        if (!text)
+            throw InputError(Location{path.string()}, "the file cannot be read; restore it from twinbed's sources");
+        sources[name] = *text;
+    }
+    return sources;
+}
+
+std::int64_t usable_size(const Target::Region& region) { return std::min(region.size, max_region_use); }
+
+std::vector<LayerCode> write_layers(const Model& model, const Target& target, std::string& constants_file) {
+    std::vector<LayerCode> layers;
+    for (int index = 0; index < std::ssize(model.operators); ++index) {
+        layers.push_back(write_layer({model, index}, target, constants_file));
+        // After each layer, since layers that share weights can make far more constants than the file has bytes.
+        if (std::ssize(constants_file) <= usable_size(target.rom)) continue;
+        throw InputError(
+            fmt::format("the model does not fit in ROM: its constants up to layer {} take {} bytes of {}; "
+                        "enlarge the ROM, or use a smaller model",
+                        index, group_digits(std::ssize(constants_file)), group_digits(usable_size(target.rom))));
+    }
+    return layers;
+}
+
+void check_ram(const Firmware& firmware, const Target& target) {
+    const std::int64_t counters = std::ssize(firmware.layers) * 8;
+    const std::int64_t needed = firmware.arena_size + counters + ram_reserve;
+    if (needed <= usable_size(target.ram)) return;
+    const bool offloads = std::ranges::any_of(firmware.layers, &Layer::offloaded);
+    throw InputError(fmt::format(
+        "the model does not fit in RAM: its tensors and the stack take {} bytes of {}; enlarge the RAM, or {}",
+        group_digits(needed), group_digits(usable_size(target.ram)),
+        offloads ? "keep large convolutions on the CPU" : "use a smaller model"));
+}
+
+std::string memory_script(const Target& target) {
+    return fmt::format(
+        "MEMORY {{\n    rom (rx) : ORIGIN = {:#x}, LENGTH = {:#x}\n    ram (rw) : ORIGIN = {:#x}, LENGTH = {:#x}\n}}\n",
+        target.rom.start, target.rom.size, target.ram.start, target.ram.size);
+}
+
+/// Adds the model's sources, and returns all that is known before they are built.
+Firmware translate(const Model& model, const Target& target, Sources& sources) {
+    const std::vector<LayerCode> layers = write_layers(model, target, sources["constants.bin"]);
+    Firmware firmware;
+    std::vector<std::int64_t> scratch_sizes;
+    for (const LayerCode& code : layers) {
+        firmware.layers.push_back(code.layer);
+        scratch_sizes.push_back(code.scratch_size);
+    }
+    const Arena arena = plan_arena(model, scratch_sizes);
+    const Tensor& input = model.tensors[model.input];
+    firmware.input_size = input.size();
+    firmware.input_type = describe(input.shape) + " " + describe(input.type);
+    for (const int output : model.outputs) firmware.output_size += model.tensors[output].size();
+    firmware.arena_size = arena.size;
+    check_ram(firmware, target);
+    sources["model.c"] = emit_model(model, layers, arena);
+    sources["memory.ld"] = memory_script(target);
+    return firmware;
+}
+
+}  // namespace
+
+Firmware build_firmware(const std::filesystem::path& model, const Target& target) {
+    return located_at(Location{model.string()}, [&] {
+        const std::string file = load_model_file(model);
+        const Model graph = read_model(file);
+        check_model(graph);
+        Sources sources = load_shipped_sources();
+        Firmware firmware = translate(graph, target, sources);
+
+        const Compiler compiler(target.optimization);
+        sources["build.sh"] = compiler.script();
+        const Build build = build_cached(sources, compiler);
+        firmware.elf = build.folder / elf_name;
+        firmware.was_cached = build.was_cached;
+        for (const auto& [name, bytes] : sources) firmware.sources.push_back(build.folder / name);
+        return firmware;
+    });
+}
+
+}  // namespace twinbed::tflite
