@@ -37,12 +37,25 @@ Time CachedPath::prepare(Operation& operation) {
 }
 
 void CachedPath::start(Time now, Operation& operation) {
+    if (!std::exchange(is_verifying_, operation.io.verifies) && is_verifying_)
+        return begin_verifying(now, operation, 0);
     switch (operation.io.kind) {
         case Io::Kind::read: return read(now, operation);
         case Io::Kind::write: return write(now, operation);
         case Io::Kind::sync: return sync(now, operation);
         case Io::Kind::trim: return direct_.start(now, operation);
     }
+}
+
+/// As fio does, it first syncs its files and drops them from the cache, so that it verifies the drive.
+void CachedPath::begin_verifying(Time now, Operation& operation, std::size_t file) {
+    if (file == files_.size()) return read(now, operation);
+    cache_.write_back(now, *files_[file].mapping, [this, &operation, file](Time then, const nvme::Outcome& outcome) {
+        operation.outcome = outcome;
+        if (outcome.error != 0) return operation.done(then);
+        cache_.invalidate(*files_[file].mapping);
+        begin_verifying(then, operation, file + 1);
+    });
 }
 
 void CachedPath::read(Time now, Operation& operation) {

@@ -19,6 +19,7 @@ private:
         std::int64_t ahead_to = 0;
     };
 
+    void begin_verifying(Time now, Operation& operation, std::size_t file);
     void read(Time now, Operation& operation);
     std::int64_t read_ahead(Time now, OpenFile& file, Span pages);
     void write(Time now, Operation& operation);
@@ -29,6 +30,7 @@ private:
     host::Machine& machine_;
     std::vector<OpenFile> files_;
     bool has_begun_ = false;
+    bool is_verifying_ = false;
     nvme::Request flush_;
     DirectPath direct_;  // for trims
 };

@@ -89,6 +89,7 @@ struct Job {
     int group = 0;
     bool group_reporting = false;
     PerKind<bool> continues_on_error{};
+    bool continues_on_mismatch = false;
     bool verifies = false;            ///< whether its writes are to be recognised later
     std::vector<double> percentiles;  ///< to report
     bool logs = false;                ///< write_iolog

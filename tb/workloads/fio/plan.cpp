@@ -132,6 +132,7 @@ void read_reporting(const JobOptions& options, Job& job) {
         options.choice("continue_on_error", "none", {"none", "read", "write", "io", "verify", "all", "0", "1"});
     const bool all = errors == "io" || errors == "all" || errors == "1";
     job.continues_on_error = {all || errors == "read", all || errors == "write", all || errors == "write"};
+    job.continues_on_mismatch = errors == "verify" || errors == "all" || errors == "1";
     const std::string name = "percentile_list";
     for (const std::string& part :
          split_at(options.text(name, "1:5:10:20:30:40:50:60:70:80:90:95:99:99.5:99.9:99.95:99.99"), ":")) {

@@ -5,6 +5,11 @@ namespace {
 
 constexpr std::int64_t mark_spacing = 4_KiB;
 
+/// Marks cost this computer's memory, so of a large file only some stretches get them: 4 GiB in all.
+bool gets_marks(const nvme::File& file, std::int64_t offset) {
+    return offset / 1_MiB % divide_up(file.size, 4_GiB) == 0;
+}
+
 std::size_t index_of(Io::Kind kind) { return static_cast<std::size_t>(kind); }
 
 nvme::Request::Kind request_kind(Io::Kind kind) {
@@ -175,9 +180,8 @@ void Runner::account(Operation& operation) {
     if (failed || (io.verifies && !is_marked(operation))) {
         ++tally_.errors;
         (failed ? handlers_.failed : handlers_.mismatch)(clock_, operation);
-        if (!job_.continues_on_error.at(index_of(io.kind == Io::Kind::sync ? Io::Kind::write : io.kind))) {
-            was_aborted_ = true;
-        }
+        const Io::Kind kind = io.kind == Io::Kind::sync ? Io::Kind::write : io.kind;
+        was_aborted_ |= !(failed ? job_.continues_on_error.at(index_of(kind)) : job_.continues_on_mismatch);
     } else if (clock_ > measured_from_) {
         Tally::Kind& kind = tally_.kinds.at(index_of(io.kind));
         kind.bytes += io.length;
@@ -204,8 +208,10 @@ void Runner::for_each_mark(const Operation& operation, Visit visit) const {
     const std::uint64_t buffer = buffers_.address + (call.address - buffers_.bus_address);
     const std::int64_t last = call.offset + call.size - std::int64_t{sizeof(std::uint64_t)};
     for (std::int64_t offset = divide_up(call.offset, mark_spacing) * mark_spacing; offset <= last;
-         offset += mark_spacing)
-        visit(buffer + offset - call.offset, ~static_cast<std::uint64_t>(call.file->start + offset));
+         offset += mark_spacing) {
+        if (gets_marks(*call.file, offset))
+            visit(buffer + offset - call.offset, ~static_cast<std::uint64_t>(call.file->start + offset));
+    }
 }
 
 void Runner::mark(const Operation& operation) const {

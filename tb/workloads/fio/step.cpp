@@ -181,8 +181,8 @@ private:
                                   [this, &job](Time now, const Operation& operation) {
                                       mismatch.raise(now, [&] {
                                           return fmt::format(
-                                              "The job '{}' did not find its data at byte {} of {}. Keep other jobs "
-                                              "from writing or trimming there.",
+                                              "The job '{}' did not find its data at byte {} of {}. Keep trims and "
+                                              "other jobs away from there.",
                                               job.name, operation.call.offset, operation.call.file->name);
                                       });
                                   }};
@@ -242,6 +242,11 @@ private:
             for (const Runner* runner : entry.runners) {
                 if (runner->has_started()) tally.add(runner->tally());
             }
+            if (const Job& job = entry.runners.front()->job();
+                job.ramp_time > Time{} && tally.seconds() == 0 && !lab->stopping())
+                lab->note(
+                    "fio-note", text_of_place(job.where),
+                    "The job ended within its ramp_time, so nothing was measured. Shorten that, or lengthen the job.");
             if (entry.figures) entry.figures->set(tally.all(), tally.seconds());
             console->print(report(entry.runners.front()->job(), tally));
             sum.add(tally);
