@@ -22,6 +22,21 @@ twinbed_layer(tb
     scenario/scenario.cpp
     scenario/steps.cpp
     scenario/testbench.cpp
+    tflite/arena.cpp
+    tflite/cache.cpp
+    tflite/checks.cpp
+    tflite/compiler.cpp
+    tflite/emitter.cpp
+    tflite/firmware.cpp
+    tflite/flat_table.cpp
+    tflite/geometry.cpp
+    tflite/layer_writer.cpp
+    tflite/layers.cpp
+    tflite/model.cpp
+    tflite/offload.cpp
+    tflite/operations.cpp
+    tflite/reader.cpp
+    tflite/weighted_layers.cpp
     workloads/buffers.cpp
     workloads/device.cpp
     workloads/dma_memory.cpp
@@ -67,6 +82,17 @@ twinbed_layer(tb
     workloads/matmul/requests.cpp
     workloads/matmul/send_kernel.cpp
     workloads/matmul/server.cpp
+    workloads/mcu/elf.cpp
+    workloads/mcu/elf_file.cpp
+    workloads/mcu/firmware_step.cpp
+    workloads/mcu/gdb_link.cpp
+    workloads/mcu/gdb_server.cpp
+    workloads/mcu/guest_files.cpp
+    workloads/mcu/guest_output.cpp
+    workloads/mcu/infer.cpp
+    workloads/mcu/report.cpp
+    workloads/mcu/semihost.cpp
+    workloads/mcu/sizes.cpp
     workloads/memory_device.cpp
     workloads/nic/driver.cpp
     workloads/nic/poller.cpp
@@ -99,6 +125,7 @@ twinbed_layer(tb
     workloads/vnx/throughput.cpp
     workloads/vnx/transfer.cpp
     workloads/workload.cpp
-  USES platforms alveo gpu host nic nvme
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::PCAP
+  USES platforms alveo gpu host mcu nic nvme
+  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
 )
+target_include_directories(twinbed_tb SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})

@@ -16,7 +16,14 @@ build_needs=(
   "nlohmann-json3-dev:has_header nlohmann/json.hpp"
   "libpcap-dev:pkg-config libpcap"
   "libopenblas-dev:pkg-config openblas"
+  "libelf-dev:pkg-config libelf"
+  "libflatbuffers-dev:has_header flatbuffers/flatbuffers.h"
 )
+
+# It is large, so only what builds firmware asks for it.
+need_riscv_gcc() {
+  install_missing "gcc-riscv64-unknown-elf:command -v \"\${TWINBED_RISCV_GCC:-riscv64-unknown-elf-gcc}\""
+}
 
 has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | c++ -E -x c++ -

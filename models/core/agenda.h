@@ -24,6 +24,9 @@ public:
     /// When the next action is due, if any is.
     Time next_time() const { return next_->time; }
 
+    /// For a handler that runs ahead by itself: before this, no other action is due and no host runs.
+    Time undisturbed_until() const { return std::min(next_time(), horizon_); }
+
     /// Whatever can wake a host says how soon after an action, so that no block runs further ahead than that.
     void declare_wake_latency(Time latency) { lookahead_ = std::min(lookahead_, latency); }
 

@@ -10,7 +10,7 @@ namespace twinbed {
 
 void Port::connect(Port& other) {
     for (const Port* port : {this, &other}) {
-        if (!port->peer_) continue;
+        if (!port->peer_ || port->takes_many()) continue;
         throw InputError(fmt::format("{} is already connected to {}; a port takes one connection", port->path(),
                                      port->peer_->path()));
     }

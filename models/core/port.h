@@ -28,6 +28,9 @@ public:
     bool is_hidden() const { return hidden_; }
     virtual bool may_stay_open() const { return false; }
 
+    /// Whether it can be connected more than once, as a bus can.
+    virtual bool takes_many() const { return false; }
+
     /// The model that `links` puts between two such ports.
     virtual const char* cable() const { return "ethernet.link"; }
 

@@ -60,6 +60,14 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
     return result;
 }
 
+std::string printable(std::string_view text) {
+    std::string plain(text);
+    std::ranges::replace(plain, '\t', ' ');
+    std::ranges::replace_if(
+        plain, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+    return plain;
+}
+
 std::string group_digits(std::int64_t number) {
     std::string text = std::to_string(number);
     const int sign = number < 0 ? 1 : 0;

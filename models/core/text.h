@@ -12,6 +12,9 @@ std::string lower_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// Text from a file, with a ? for each byte that is not printable ASCII.
+std::string printable(std::string_view text);
+
 /// 1048576 becomes "1,048,576".
 std::string group_digits(std::int64_t number);
 

@@ -7,9 +7,16 @@
 
 #include <fmt/format.h>
 
+#include "models/core/text.h"
 #include "tb/output/files.h"
 
 namespace twinbed {
+
+std::string csv_text(const std::string& text) {
+    const std::string_view bare = trim(text);
+    const std::string safe = !bare.empty() && std::strchr("=+-@", bare[0]) ? "'" + text : text;
+    return safe.find_first_of(",;\"\n") == std::string::npos ? safe : "\"" + replace_all(safe, "\"", "\"\"") + "\"";
+}
 
 void write_csv(const Result::Series& series, const std::filesystem::path& folder) {
     constexpr std::size_t batch_size = 1 << 16;

@@ -22,6 +22,7 @@ struct Result {
         Unit unit;
         std::string part_of{};
         std::string doc{};
+        bool is_detail = false;
     };
 
     struct Series {
@@ -112,6 +113,7 @@ struct Result {
     Time simulated_time;
     std::vector<Figure> metrics;
     std::vector<Series> series;
+    std::vector<std::pair<std::string, std::string>> sections;  ///< of the summary, by title
     std::vector<std::pair<std::string, std::int64_t>> counters;
     std::vector<Finding> findings;
     std::vector<Load> loads;  ///< the bottleneck first

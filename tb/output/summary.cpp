@@ -1,7 +1,6 @@
 #include "tb/output/summary.h"
 
 #include <algorithm>
-#include <array>
 
 #include <fmt/core.h>
 
@@ -17,17 +16,6 @@ constexpr int figure_digits = 5;
 std::string section(const std::string& title, const std::string& body) {
     return body.empty() ? "" : "\n" + styled(title, Style::bold) + "\n" + body;
 }
-
-/// Anything above zero shows.
-std::string bar(double fraction, int width) {
-    constexpr std::array eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
-    const auto length = static_cast<int>(std::ceil(fraction * width * 8));
-    std::string text;
-    for (int full = 0; full < length / 8; ++full) text += "█";
-    return text + eighths.at(length % 8);
-}
-
-std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
 /// A quantity loses its space, and other text with spaces is quoted.
 std::string as_one_word(const std::string& text) {
@@ -49,7 +37,7 @@ std::string heading(const Result& result) {
 std::string figures(const Result& result) {
     Table table({"", ">twin", ">published", ">error", ">tolerance", "", ""});
     for (const Result::Figure& metric : result.metrics) {
-        if (!metric.part_of.empty()) continue;
+        if (!metric.part_of.empty() || metric.is_detail) continue;
         const std::string value = format_quantity(metric.value, metric.unit, figure_digits);
         const auto figure = std::ranges::find(result.published, metric.name, &Result::Comparison::metric);
         if (figure == result.published.end()) {
@@ -182,6 +170,7 @@ std::string verdict_of(const Result::Comparison& figure) {
 
 std::string summarise(const Result& result) {
     std::string text = heading(result) + section("Figures", figures(result));
+    for (const auto& [title, body] : result.sections) text += section(title, body);
     for (const Result::Figure& whole : result.metrics)
         text += section("Where " + whole.name + " went", parts(result, whole));
     for (const Result::Series& series : result.series) {

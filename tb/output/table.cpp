@@ -1,6 +1,8 @@
 #include "tb/output/table.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdlib>
 #include <sstream>
 
@@ -100,5 +102,15 @@ std::string styled(const std::string& text, Style style) {
     static const bool colours = isatty(STDOUT_FILENO) != 0 && !std::getenv("NO_COLOR");
     return colours ? fmt::format("\033[{}m{}\033[0m", static_cast<int>(style), text) : text;
 }
+
+std::string bar(double fraction, int width) {
+    constexpr std::array eighths{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    const auto length = static_cast<int>(std::ceil(fraction * width * 8));
+    std::string text;
+    for (int full = 0; full < length / 8; ++full) text += "█";
+    return text + eighths.at(length % 8);
+}
+
+std::string percent(double fraction) { return fmt::format("{:.1f}%", 100 * fraction); }
 
 }  // namespace twinbed

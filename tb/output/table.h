@@ -25,6 +25,10 @@ private:
     std::vector<bool> right_aligned_;
 };
 
+/// Anything above zero shows.
+std::string bar(double fraction, int width);
+std::string percent(double fraction);
+
 /// Breaks text at spaces, and indents each line.
 std::string wrap(const std::string& text, std::size_t indent, std::size_t width = 110);
 

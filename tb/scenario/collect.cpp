@@ -83,8 +83,8 @@ void collect_measurements(const Steps& steps, Result& result) {
         const std::optional<double>& value = metric->value();
         if (!value) continue;
         std::erase_if(result.metrics, [&](const Result::Figure& earlier) { return earlier.name == metric->name(); });
-        result.metrics.push_back(
-            {metric->name(), *value, metric->unit(), metric->part_of ? metric->part_of->name() : "", metric->doc()});
+        result.metrics.push_back({metric->name(), *value, metric->unit(),
+                                  metric->part_of ? metric->part_of->name() : "", metric->doc(), metric->is_detail});
     }
     for (Samples* samples : steps.declared<Samples>()) {
         result.series.push_back({samples->name(), std::move(samples->cycles), samples->clock});

@@ -19,10 +19,11 @@ Node value_of(const Override& change) {
     return {Node::Kind::text, {option}, change.text};
 }
 
-/// A step's `file` is made absolute, so that the result can repeat the run from anywhere.
+/// A step's `file`, `folder` or `input` is made absolute, so that the result can repeat the run from anywhere.
 Node with_absolute_files(const Node& node) {
     if (node.kind() == Node::Kind::text) {
-        const bool is_file = node.key == "file" && !node.text().empty();
+        const bool is_file =
+            (node.key == "file" || node.key == "folder" || node.key == "input") && !node.text().empty();
         return is_file ? Node(Node::Kind::text, node.where, std::filesystem::absolute(node.path()).string()) : node;
     }
     Node result(node.kind(), node.where);

@@ -37,9 +37,10 @@ bool is_own_file(const std::string& name) {
 
 }  // namespace
 
-Testbench::Testbench(Scenario scenario, bool exact)
+Testbench::Testbench(Scenario scenario, const Options& options)
     : scenario_(std::move(scenario)),
-      settings_(gather_settings(exact)),
+      options_(options),
+      settings_(gather_settings(options.exact)),
       platform_(seeded_platform()),
       devices_(attach_devices()),
       steps_(scenario_.steps, platform_, *this, host_),
@@ -51,6 +52,8 @@ Testbench::Testbench(Scenario scenario, bool exact)
             expectations_.emplace_back(written.text(), [this](const std::string& name) { return look_up(name); });
         });
     }
+    if (options_.debug_port)
+        throw InputError({"--gdb"}, "no step of this scenario runs firmware; leave the option out");
     result_.config = configuration();
 }
 

@@ -27,8 +27,14 @@ public:
     /// Gets the simulated time, and the part done or -1.
     using Watch = std::function<void(Time, double)>;
 
+    struct Options {
+        Lab::Purpose purpose;
+        bool exact = false;
+        std::optional<int> debug_port{};
+    };
+
     /// Throws InputError. A process can have only one.
-    Testbench(Scenario scenario, bool exact);
+    Testbench(Scenario scenario, const Options& options);
 
     const Scenario& scenario() const { return scenario_; }
     const Platform& platform() const { return platform_; }
@@ -43,6 +49,11 @@ public:
     Result run(const std::filesystem::path& folder, const Watch& watch);
 
 private:
+    Purpose purpose() const override { return options_.purpose; }
+    std::optional<int> take_debug_port() override { return std::exchange(options_.debug_port, std::nullopt); }
+    void show(const std::string& title, const std::string& text) override {
+        result_.sections.emplace_back(title, text);
+    }
     Device& device(const std::string& name) override;
     NamedBuffer& buffer(const std::string& name) override;
     Model& find_model(const Param<std::string>& name, const char* noun, bool (*fits)(const Model&)) override;
@@ -69,6 +80,7 @@ private:
     Node configuration() const;
 
     Scenario scenario_;
+    Options options_;
     RunSettings settings_;
     Platform platform_;
     Host host_;

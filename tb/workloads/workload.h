@@ -31,6 +31,9 @@ public:
     /// Whether a later step may set a metric of the same name, and so replace this one.
     bool replaceable = false;
 
+    /// Whether the summary leaves it out, because its workload shows it in a table.
+    bool is_detail = false;
+
     /// The metric of which this is a share, if any. The summary shows such shares together.
     const Metric* part_of = nullptr;
 
@@ -75,7 +78,15 @@ struct NamedBuffer {
 /// What a workload can reach.
 class Lab {
 public:
+    enum class Purpose { run, check, describe };
+
     virtual ~Lab() = default;
+
+    /// Why the steps are being prepared.
+    virtual Purpose purpose() const = 0;
+
+    /// The port that --gdb has named, for the first step that asks.
+    virtual std::optional<int> take_debug_port() = 0;
 
     /// These throw InputError for an unknown name.
     virtual Device& device(const std::string& name) = 0;
@@ -113,6 +124,9 @@ public:
 
     /// Adds a finding that has a text of its own each time.
     virtual void note(const std::string& code, const std::string& where, const std::string& message) = 0;
+
+    /// Adds a section to the summary, unless its text is empty.
+    virtual void show(const std::string& title, const std::string& text) = 0;
 
     /// Only before the run.
     virtual Console& console() = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct RunOptions {
     bool overwrite = false;
     bool json = false;
     bool exact = false;
+    std::optional<int> debug_port;
     RecordOptions record;
 };
 

@@ -48,7 +48,7 @@ int check_command(const std::string& file, const std::vector<Override>& override
     if (!kind)
         throw InputError(
             fmt::format("'{}' is neither a file nor a shipped name; {}", file, suggest(file, all_file_names())));
-    const Testbench testbench(load_any(*kind, file, overrides), false);
+    const Testbench testbench(load_any(*kind, file, overrides), {Lab::Purpose::check});
     const std::string parts = fmt::format(", with {} components", testbench.platform().models().size());
     print(fmt::format("{} is a valid {}{}\n", file, noun(*kind), kind == FileKind::preset ? "" : parts));
     return exit_status::passed;
@@ -83,7 +83,7 @@ int describe_command(const std::string& name, const std::vector<Override>& overr
     } else if (name == "sim") {
         print(describe_run_settings().text());
     } else if (const std::optional<FileKind> kind = kind_of(argument(name))) {
-        const Testbench testbench(load_any(*kind, name, overrides), false);
+        const Testbench testbench(load_any(*kind, name, overrides), {Lab::Purpose::describe});
         print((kind == FileKind::preset ? describe_preset(testbench) : describe_testbench(testbench)).text());
     } else {
         std::vector<std::string> names = all_file_names();

@@ -45,6 +45,19 @@ void add_set(CLI::App& command, Arguments& arguments) {
                    "Set a variable (packets=1000) or a parameter (link.length=30m)");
 }
 
+int loopback_port(const std::string& text) {
+    constexpr int usual = 1234;
+    if (text.empty()) return usual;
+    const std::size_t colon = text.rfind(':');
+    const std::string host = colon == std::string::npos ? "" : text.substr(0, colon);
+    const std::string port = text.substr(colon + 1);
+    const bool is_number =
+        !port.empty() && port.size() <= 5 && port.find_first_not_of("0123456789") == std::string::npos;
+    if (!is_number || std::stoi(port) > UINT16_MAX || !(host.empty() || host == "127.0.0.1" || host == "localhost"))
+        throw InputError({"--gdb " + text}, "write a port, such as 1234; it listens only on loopback");
+    return std::stoi(port);
+}
+
 void add_run(CLI::App& app, Arguments& arguments) {
     RunOptions& options = arguments.run;
     CLI::App& run = *app.add_subcommand("run", "Run a scenario");
@@ -61,6 +74,11 @@ void add_run(CLI::App& app, Arguments& arguments) {
         ->type_name("FROM..TO");
     run.add_option("--seed", arguments.seed, "The random seed")->type_name("N");
     run.add_flag("--exact", options.exact, "Take no shortcuts; slower, with the same results");
+    run.add_option_function<std::string>(
+           "--gdb", [&options](const std::string& text) { options.debug_port = loopback_port(text); },
+           "Let gdb-multiarch debug the firmware, on a loopback port: by default 1234, and with 0 any")
+        ->expected(0, 1)
+        ->type_name("[PORT]");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {

@@ -46,7 +46,7 @@ std::string list_files(const std::filesystem::path& folder, const std::vector<st
 
 int run_command(const RunOptions& options) {
     Scenario scenario = load_scenario(options.scenario, options.overrides);
-    Testbench testbench(std::move(scenario), options.exact);
+    Testbench testbench(std::move(scenario), {Lab::Purpose::run, options.exact, options.debug_port});
     Recorder recorder(testbench.platform(), options.record);
     std::vector<std::string> files{"result.json"};
     for (const auto& more : {testbench.outputs(), recorder.files()})

@@ -1,0 +1,23 @@
+twinbed_layer(mcu
+  SOURCES
+    accelerator.cpp
+    address_space.cpp
+    blocks.cpp
+    bus.cpp
+    clint.cpp
+    convolution.cpp
+    core.cpp
+    core_special.cpp
+    csrs.cpp
+    isa/compressed.cpp
+    isa/decode.cpp
+    isa/float_operations.cpp
+    isa/integer_operations.cpp
+    isa/memory_operations.cpp
+    isa/soft_float.cpp
+    loop_prover.cpp
+    mcu.cpp
+    memory_map.cpp
+    program.cpp
+  USES core
+)

@@ -1,0 +1,124 @@
+#include "models/mcu/blocks.h"
+
+#include <utility>
+
+#include "models/core/bytes.h"
+
+namespace twinbed::mcu {
+namespace {
+
+/// A block ends once it may have taken this many cycles, so that few single steps are needed before an event.
+constexpr int block_cycles = 64;
+
+/// A program that jumps all over its memory must not fill ours.
+constexpr std::size_t most_blocks = 100'000;
+
+/// The last Op of a block whose last instruction does not jump.
+std::int64_t fall_through(Hart& hart, Op* op, std::int64_t budget) { return jump_to(hart, op, budget, op->pc); }
+
+bool leaves_with_itself(const Op& op) { return op.kind == Kind::branch || op.kind == Kind::jump; }
+
+}  // namespace
+
+Blocks::Blocks(Hart& hart, AddressSpace& space, const Program& program, const Costs& costs, int longest_wait)
+    : hart_(hart), space_(space), program_(program), costs_(costs), longest_wait_(longest_wait) {
+    int dearest = 0;
+    for (int kind = 0; kind <= static_cast<int>(Kind::illegal); ++kind)
+        dearest = std::max(dearest, costs.of(static_cast<Kind>(kind)));
+    overrun_ = block_cycles + dearest + 2 * longest_wait;
+}
+
+int Blocks::fetch_wait(std::uint32_t pc) const {
+    const Region* region = longest_wait_ > 0 ? space_.region_at(pc) : nullptr;
+    return region ? region->wait : 0;
+}
+
+Op Blocks::decode_at(std::uint32_t pc) const {
+    std::array<std::uint8_t, 4> bytes{};
+    if (space_.read(pc, bytes) || (space_.read(pc, std::span(bytes).first(2)) && is_compressed(bytes[0])))
+        return {decode(load_little<4>(bytes.data())), pc};
+    return {{.run = stop_before, .length = 0}, pc};
+}
+
+void Blocks::build(std::vector<Op>& block, std::uint32_t pc, bool single) const {
+    // A block stays inside one function, so that a waveform can tell where the core is.
+    const std::int64_t boundary = single ? 0 : program_.next_boundary(pc);
+    std::uint16_t cycles = 0;
+    std::uint16_t retired = 0;
+    int waits = 0;
+    do {
+        Op& op = block.emplace_back(decode_at(pc));
+        op.cycles = cycles + (leaves_with_itself(op) ? *costs_.jump + fetch_wait(pc) : 0);
+        op.retired = retired + (leaves_with_itself(op) ? 1 : 0);
+        if (op.kind == Kind::jump || op.run == stop_before) return;
+        cycles += costs_.of(op.kind) + fetch_wait(pc);
+        ++retired;
+        waits += op.accesses_memory() ? longest_wait_ : 0;
+        pc += op.length;
+    } while (cycles + waits < block_cycles && pc < boundary && !is_breakpoint(pc));
+    block.push_back({{.run = fall_through, .length = 0}, pc, cycles, retired});
+}
+
+std::int64_t Blocks::run(std::int64_t budget) {
+    if (space_.code_has_changed() || blocks_.size() == most_blocks) forget_all();
+    Op* first = hart_.entry(hart_.pc);
+    if (!first || first->pc != hart_.pc) {
+        std::vector<Op>& block = blocks_[hart_.pc];
+        if (block.empty()) {
+            build(block, hart_.pc, false);
+            for (const Op& op : block) space_.mark_code(op.pc, op.length);
+        }
+        first = block.data();
+        if (!is_breakpoint(hart_.pc)) hart_.entry(hart_.pc) = first;
+    }
+    return budget - first->run(hart_, first, budget);
+}
+
+const Op& Blocks::fetch() {
+    single_.clear();
+    build(single_, hart_.pc, true);
+    return single_.front();
+}
+
+std::int64_t Blocks::step() {
+    const std::int64_t cycles = -single_.front().run(hart_, single_.data(), 0);
+    if (!hart_.stopped_before) add_to_profile(single_.front().pc, {1, cycles});
+    return cycles;
+}
+
+void Blocks::set_breakpoints(std::set<std::uint32_t> addresses) {
+    breakpoints_ = std::move(addresses);
+    forget_all();
+}
+
+void Blocks::add_to_profile(std::uint32_t pc, Spent spent) {
+    Spent& sum = profile_[pc];
+    sum.instructions += spent.instructions;
+    sum.cycles += spent.cycles;
+}
+
+/// An instruction has run as often as its block was left after it.
+void Blocks::count(std::vector<Op>& block) {
+    std::int64_t passed = 0;
+    for (auto op = block.rbegin(); op != block.rend(); ++op) {
+        const std::int64_t taken = leaves_with_itself(*op) ? op->exits : 0;
+        const std::int64_t cycles =
+            passed * costs_.of(op->kind) + taken * *costs_.jump + (passed + taken) * fetch_wait(op->pc);
+        if (passed + taken > 0) add_to_profile(op->pc, {passed + taken, cycles + std::exchange(op->waited, 0)});
+        passed += std::exchange(op->exits, 0);
+    }
+}
+
+const Profile& Blocks::profile() {
+    for (auto& [pc, block] : blocks_) count(block);
+    return profile_;
+}
+
+void Blocks::forget_all() {
+    profile();
+    blocks_.clear();
+    hart_.entries = {};
+    space_.forget_code();
+}
+
+}  // namespace twinbed::mcu
