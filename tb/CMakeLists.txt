@@ -53,6 +53,7 @@ twinbed_layer(tb
     workloads/fio/plan.cpp
     workloads/fio/ranges.cpp
     workloads/fio/report.cpp
+    workloads/fio/results.cpp
     workloads/fio/runner.cpp
     workloads/fio/sections.cpp
     workloads/fio/step.cpp

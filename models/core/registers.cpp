@@ -28,7 +28,7 @@ Register::Register(RegisterBank& bank, std::uint32_t offset, std::string name, s
 
 bool Register::holds(std::uint32_t address) const {
     const std::int64_t within = std::int64_t{address} - offset_;
-    return within >= 0 && within / spec_.stride < spec_.count && within % spec_.stride < bytes();
+    return within >= 0 && within < std::int64_t{spec_.count} * spec_.stride && within % spec_.stride < bytes();
 }
 
 std::uint32_t Register::read_word(Time now, std::uint32_t address, bool debug) const {
@@ -73,7 +73,7 @@ void RegisterBank::serve(Transfer& transfer) {
 
 bool RegisterBank::serve_word(const Transfer& transfer, std::size_t at) {
     if (transfer.address + at >= window_) return false;
-    const auto address = static_cast<std::uint32_t>((transfer.address + at) % decoded_);
+    const std::uint32_t address = static_cast<std::uint32_t>(transfer.address + at) % decoded_;
     const auto found = std::ranges::find_if(registers_, [&](const Register* each) { return each->holds(address); });
     if (found == registers_.end()) return false;
     Register& hit = **found;

@@ -22,9 +22,10 @@ AddressSpace::Zeroed<T> AddressSpace::allocate(std::size_t count) {
 AddressSpace::AddressSpace(const std::vector<Region>& regions)
     : readable_(allocate<std::uint8_t*>(all_pages)), writable_(allocate<std::uint8_t*>(all_pages)) {
     for (const Region& region : regions) {
-        if (region.size > 0)
-            memories_.push_back(
-                {region, allocate<std::uint8_t>(region.size), std::vector<std::uint32_t>(region.size / page_size + 2)});
+        if (region.size == 0) continue;
+        Memory& memory = memories_.emplace_back(Memory{region});
+        memory.bytes = allocate<std::uint8_t>(region.size);
+        memory.written_to.resize(region.size / page_size + 2);
     }
 }
 

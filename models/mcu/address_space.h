@@ -70,8 +70,8 @@ private:
     using Zeroed = std::unique_ptr<T, Free>;
 
     struct Memory : Region {
-        Zeroed<std::uint8_t> bytes;
-        std::vector<std::uint32_t> written_to;  // for each page, an address up to which it has been written
+        Zeroed<std::uint8_t> bytes{};
+        std::vector<std::uint32_t> written_to{};  // for each page, an address up to which it has been written
 
         std::uint8_t* at(std::int64_t address) const { return bytes.get() + (address - start); }
         std::size_t page_of(std::int64_t address) const { return address / page_size - start / page_size; }

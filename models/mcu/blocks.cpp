@@ -100,7 +100,8 @@ void Blocks::add_to_profile(std::uint32_t pc, Spent spent) {
 /// An instruction has run as often as its block was left after it.
 void Blocks::count(std::vector<Op>& block) {
     std::int64_t passed = 0;
-    for (auto op = block.rbegin(); op != block.rend(); ++op) {
+    for (auto op = block.end(); op != block.begin();) {
+        --op;
         const std::int64_t taken = leaves_with_itself(*op) ? op->exits : 0;
         const std::int64_t cycles =
             passed * costs_.of(op->kind) + taken * *costs_.jump + (passed + taken) * fetch_wait(op->pc);

@@ -11,6 +11,7 @@ namespace {
 
 // GTKWave's flags for the lines that follow them.
 constexpr const char* as_comment = "@200";
+constexpr const char* as_hex = "@22";
 constexpr const char* as_decimal = "@24";
 constexpr const char* as_bit = "@28";
 constexpr const char* as_text = "@820";
@@ -86,7 +87,8 @@ std::string make_gtkwave_view(const std::filesystem::path& view, const std::vect
         for (const Signal* signal : group.signals) {
             // GTKWave shows only what follows a name's last dot, so each signal gets an alias without dots.
             const std::string range = signal->bits == 1 ? "" : fmt::format("[{}:0]", signal->bits - 1);
-            const char* as_number = signal->bits == 1 ? as_bit : as_decimal;
+            const bool is_word = signal->path.ends_with(".address") || signal->path.ends_with(".data");
+            const char* as_number = signal->bits == 1 ? as_bit : is_word ? as_hex : as_decimal;
             text += fmt::format("{}\n+{{{}}} {}{}\n", signal->track ? as_text : as_number,
                                 replace_all(signal->path, ".", "/"), signal->path, range);
         }

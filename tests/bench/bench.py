@@ -1,4 +1,4 @@
-"""Times twinbed beside ns-3 and beside OpenBLAS, in turns, so that a busy machine slows both alike."""
+"""Times twinbed beside ns-3, OpenBLAS and QEMU, in turns, so that a busy machine slows both alike."""
 
 import argparse
 import array
@@ -25,10 +25,30 @@ class Case:
     payload: int
 
 
+PARTS = ["speed", "service", "storage", "mcu", "runs"]
+
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
     Case("round trip", "vnx/rtt", 2_000_000, "rtt", 70_000, 18),
     Case("1,408 B stream", "vnx/throughput", 5_000_000, "stream", 160_000, 1408),
+]
+
+# With the rounds that give each about 400 million instructions.
+GUESTS = {"int8": 40, "float32": 50, "branchy": 120}
+QEMU = "qemu-system-riscv32 -M virt -bios none -display none -serial none -semihosting -icount shift=0"
+    "qemu-system-riscv32",
+    "-M",
+    "virt",
+    "-bios",
+    "none",
+    "-display",
+    "none",
+    "-serial",
+    "none",
+    "-semihosting",
+    "-icount",
+    "shift=0",
+    "-kernel",
 ]
 
 WHOLE_RUNS = [
@@ -42,6 +62,9 @@ WHOLE_RUNS = [
     "gpu/matmul n=4096",
     "nvme/pcopybw size=1.5GiB file_reads=1 file_writes=1 check=off",
     "nvme/pcopybw size=1.5GiB file_reads=1 file_writes=1 check=off pairs=8",
+    "mcu/infer",
+    "mcu/infer example=float",
+    "mcu/infer accelerator=qvanilla-timed",
 ]
 
 
@@ -153,6 +176,34 @@ class Bench:
             rates = [result["counters"]["ssd.reads"] / seconds / 1e6 for seconds, result in rounds]
             print_row(f"Random reads of 4 KiB a second, at depth {depth}", rates, " million")
 
+    def build_guest(self, name: str, rounds: int) -> str:
+        here, elf = Path(__file__).parent, f"{self.folder}/{name}-{rounds}.elf"
+        flags = ["-O3", "-march=rv32imafdc", "-mabi=ilp32d", "-ffreestanding", "-nostdlib", "-ffunction-sections"]
+        sources = [f"-DGUEST={name}", f"-DROUNDS={rounds}", f"-T{here}/guests.ld", f"{here}/guests.c"]
+        subprocess.run(["riscv64-unknown-elf-gcc", *flags, *sources, "-o", elf], check=True)
+        return elf
+
+    def print_mcu(self) -> None:
+        print(
+            f"\n| MIPS by CPU time, median of {self.rounds} rounds | twinbed | QEMU | ratio | its range |"
+        )
+        print("|---|--:|--:|--:|--:|")
+        medians = []
+        for name, length in GUESTS.items():
+            guest, empty = self.build_guest(name, length), self.build_guest(name, 0)
+            twin, idle_twin = (self.command("mcu/elf", f"elf={elf}") for elf in (guest, empty))
+            qemu, idle_qemu = ([*QEMU.split(), "-kernel", elf] for elf in (guest, empty))
+            millions = self.timed_result(twin)[1]["metrics"]["instructions"]["value"] / 1e6
+            rounds = [
+                (cpu_seconds(twin) - cpu_seconds(idle_twin), cpu_seconds(qemu) - cpu_seconds(idle_qemu))
+                for _ in range(self.rounds)
+            ]
+            ours, theirs = (millions / statistics.median(side) for side in zip(*rounds, strict=True))
+            ratios = sorted(peer / twin for twin, peer in rounds)
+            medians.append(statistics.median(ratios))
+            print(f"| {name} | {ours:,.0f} | {theirs:,.0f} | {medians[-1]:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} |")
+        print(f"| Geometric mean | | | {statistics.geometric_mean(medians):.2f} | |")
+
     def print_runs(self) -> None:
         print("\n| Whole run | wall time, median of 5 | peak memory |\n|---|--:|--:|")
         for run in WHOLE_RUNS:
@@ -166,13 +217,12 @@ def main() -> None:
     parser.add_argument("twinbed")
     parser.add_argument("peer")
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--only", action="append", choices=PARTS)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.twinbed, arguments.peer, folder, arguments.rounds)
-        bench.print_speed()
-        bench.print_service()
-        bench.print_storage()
-        bench.print_runs()
+        for part in arguments.only or PARTS:
+            getattr(bench, f"print_{part}")()
 
 
 if __name__ == "__main__":

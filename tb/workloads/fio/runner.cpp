@@ -82,19 +82,24 @@ void Runner::step(Cycle cycle) {
             queue_next();
             if (std::ssize(queued_) < job_.batch && !free_.empty()) continue;
         }
-        if (!queued_.empty()) {
-            const bool calls = !job_.without_calls && job_.engine != Job::Engine::spdk;
-            work("system call", calls ? *machine_.storage_costs().call : 1_ns);
-            return timer_.set(clock_.ps);
-        }
+        if (!queued_.empty()) return call_kernel();
         if (under_way() == 0 && due == Time::never()) return end();
         const std::size_t wanted = was_full_ ? std::clamp(job_.reap_least, 1, under_way()) : 1;
-        if (completed_.size() < wanted) {
-            awaited_ = wanted;
-            return timer_.set(due == Time::never() ? no_cycle : std::min(due, std::max(deadline_, clock_)).ps);
-        }
+        if (completed_.size() < wanted) return sleep(wanted, due);
         reap();
     }
+}
+
+void Runner::call_kernel() {
+    const bool calls = !job_.without_calls && job_.engine != Job::Engine::spdk;
+    work("system call", calls ? *machine_.storage_costs().call : 1_ns);
+    timer_.set(clock_.ps);
+}
+
+/// Until that many completions are there, or the next I/O is due.
+void Runner::sleep(std::size_t completions, Time due) {
+    awaited_ = completions;
+    timer_.set(due == Time::never() ? no_cycle : std::min(due, std::max(deadline_, clock_)).ps);
 }
 
 void Runner::commit(Time now) {

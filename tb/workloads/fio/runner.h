@@ -38,6 +38,8 @@ public:
 private:
     void step(Cycle cycle);
     void work(const char* label, Time time);
+    void call_kernel();
+    void sleep(std::size_t completions, Time due);
     void commit(Time now);
     Time next_due();
     void queue_next();

@@ -3,18 +3,12 @@
 #include <fmt/core.h>
 
 #include "models/core/text.h"
-#include "tb/output/console.h"
 #include "tb/workloads/fio/cached_path.h"
-#include "tb/workloads/fio/figures.h"
 #include "tb/workloads/fio/log_writer.h"
-#include "tb/workloads/fio/runner.h"
+#include "tb/workloads/fio/results.h"
 
 namespace twinbed::fio {
 namespace {
-
-std::string text_of_place(const Location& where) {
-    return where.line > 0 ? fmt::format("{}:{}", where.file, where.line) : where.file;
-}
 
 /// A job's name as part of a metric's, a signal's or a file's.
 std::string plain_name(const std::string& name) {
@@ -30,13 +24,6 @@ public:
     using Measurement::Measurement;
 
 private:
-    /// The jobs that are reported together.
-    struct Entry {
-        std::string name;
-        std::vector<const Runner*> runners{};
-        std::unique_ptr<Figures> figures{};
-    };
-
     struct Log {
         const Job* job;
         std::function<std::filesystem::path()> path;
@@ -51,13 +38,7 @@ private:
                                  "The drives. Files are on the first, and each name of a device takes the next"};
     Param<std::string> gpu_names{this, "gpu", "gpu*", "The GPUs that gpu_dev_ids counts"};
 
-    Figures total{this, named(""), "of all jobs, while any is being measured"};
-    Metric longest = metric("latency.max", Unit::time, "The longest");
-    Metric count = metric("ios", Unit::count, "Reads, writes and trims that succeeded after the ramp");
-    Metric errors = metric("errors", Unit::count, "I/Os that failed");
-    Figures reads{this, named("read."), "of the reads, if there are other I/Os too"};
-    Figures writes{this, named("write."), "of the writes, likewise"};
-
+    Results results{this, named("")};
     Scope& part = add_part("fio");
     Finding io_error{&part, "io-error", "An I/O failed"};
     Finding mismatch{&part, "data-mismatch", "A job did not read back what it had written"};
@@ -70,7 +51,6 @@ private:
     std::unique_ptr<Wake> wake;
     std::unique_ptr<PageCache> cache;
     std::deque<Runner> runners;
-    std::vector<Entry> entries;
     std::deque<Log> logs;
     std::set<std::string> names;
     Console* console = nullptr;
@@ -95,10 +75,7 @@ private:
         wake = std::make_unique<Wake>(*machine.storage_costs().wake);
         console = &lab->console();
         for (const Job& job : plan.jobs) located_at(job.where, [&] { add_runner(job); });
-        for (Entry& entry : entries) {
-            if (entries.size() > 1)
-                entry.figures = std::make_unique<Figures>(this, named("job." + entry.name + "."), "of one job");
-        }
+        results.declare_jobs();
     }
 
     void add_runner(const Job& job) {
@@ -112,10 +89,7 @@ private:
         const Runner& runner =
             runners.emplace_back(job, label, files, make_path(job, files, label), gpu, handlers_for(job, name));
 
-        const bool joins = job.group_reporting && !entries.empty() &&
-                           entries.back().runners.front()->job().group == job.group &&
-                           entries.back().runners.front()->job().group_reporting;
-        (joins ? entries.back() : entries.emplace_back(Entry{name})).runners.push_back(&runner);
+        results.add(name, runner);
     }
 
     nvme::File& place_file(const Job& job, const File& wanted) {
@@ -200,7 +174,7 @@ private:
         for (Log& log : logs) log.file = std::make_unique<LogWriter>(log.path(), *log.job);
         if (std::ranges::all_of(drives, [&](nvme::Drive* drive) { return drive->driver().await_start(*thread); }))
             run_jobs();
-        publish();
+        results.publish(*lab, *console);
         for (Log& log : logs) log.file->close();
         if (std::ranges::any_of(runners, &Runner::was_aborted))
             lab->fail("job-failed", part.path(), "A job ended at an error. With continue_on_error it would go on.");
@@ -232,32 +206,6 @@ private:
             stage = job.stage;
             if (!runner.has_started() && !unfinished.contains(job.waits_for)) runner.start(Simulation::now());
             if (!job.name.empty()) unfinished.insert(job.name);
-        }
-    }
-
-    void publish() {
-        Tally sum;
-        for (const Entry& entry : entries) {
-            Tally tally;
-            for (const Runner* runner : entry.runners) {
-                if (runner->has_started()) tally.add(runner->tally());
-            }
-            if (const Job& job = entry.runners.front()->job();
-                job.ramp_time > Time{} && tally.seconds() == 0 && !lab->stopping())
-                lab->note(
-                    "fio-note", text_of_place(job.where),
-                    "The job ended within its ramp_time, so nothing was measured. Shorten that, or lengthen the job.");
-            if (entry.figures) entry.figures->set(tally.all(), tally.seconds());
-            console->print(report(entry.runners.front()->job(), tally));
-            sum.add(tally);
-        }
-        const Tally::Kind all = sum.all();
-        total.set(all, sum.seconds());
-        count.set(all.latencies.count());
-        errors.set(sum.errors);
-        if (all.latencies.count() > 0) longest.set(all.latencies.most());
-        for (const auto& [figures, kind] : {std::pair(&reads, &sum.kinds[0]), std::pair(&writes, &sum.kinds[1])}) {
-            if (kind->latencies.count() < all.latencies.count()) figures->set(*kind, sum.seconds());
         }
     }
 };

@@ -13,7 +13,7 @@ namespace {
 
 Descriptor denied() {
     errno = EACCES;
-    return Descriptor();
+    return {};
 }
 
 bool is_other_than(const Descriptor& folder, const std::string& name, mode_t type) {

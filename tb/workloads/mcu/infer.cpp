@@ -63,7 +63,8 @@ private:
                     fmt::format("the model has no layer {}; they go from 0 to {}", layer, firmware.layers.size() - 1));
         }
         load(firmware.elf, &layout());
-        semihost.files.give("input.bin", make_memory_file(read_input()));
+        semihost.files.give("input.bin",
+                            make_memory_file(input->empty() ? std::string(firmware.input_size, '\0') : read_input()));
         output = make_memory_file();
         semihost.files.give("output.bin", Descriptor(dup(*output)));
         write_output = add_file("output.bin");
@@ -111,7 +112,6 @@ private:
     }
 
     std::string read_input() const {
-        if (input->empty()) return std::string(firmware.input_size, '\0');
         std::error_code error;
         const auto size = static_cast<std::int64_t>(std::filesystem::file_size(*input, error));
         if (error || !std::ifstream(*input)) input.refuse(fmt::format("cannot read '{}'; check its path", *input));
