@@ -82,6 +82,14 @@ class Twinbed:
         return self.run(self.scenario(steps, **keys), settings, *options, code=code)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def firmware_cache(tmp_path_factory):
+    """The tests of one run share their builds, and leave the user's alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TWINBED_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture
 def twinbed(tmp_path):
     assert BINARY.is_file(), f"{BINARY} is missing; build it, or set TWINBED"
