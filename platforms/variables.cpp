@@ -91,7 +91,8 @@ Node Variables::value(const std::string& name, const Location& used_at) const {
             if (scope->has(name)) return scope->value(name, used_at);
         }
         if (in_cycle) definition->refuse(fmt::format("the variable '{}' depends on itself; give it a value", name));
-        throw InputError(used_at, fmt::format("there is no variable '{}'; {}", name, suggest(name, names())));
+        throw InputError(used_at, fmt::format("there is no variable '{}' (a dollar sign itself is $$); {}", name,
+                                              suggest(name, names())));
     }
     used_.insert(name);
     evaluating_.push_back(name);

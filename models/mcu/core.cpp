@@ -87,6 +87,7 @@ void Core::step() {
 void Core::let_debugger_in(const AddressSpace::Watch* watch) {
     if (std::exchange(is_resuming_, true)) return;
     stops_ = false;
+    prover_.reset();  // it may change anything
     last_pc_ = hart_.pc;
     debugger_->take_over(*this, watch);
 }
@@ -101,7 +102,7 @@ void Core::show_function() {
 void Core::begin_proof() {
     const Cycle pause = std::min(3 * cycles_, longest_between_proofs);
     next_proof_ = cycles_ + pause;
-    if (debugger_ || prover_ || parts_.bus.is_busy() || csrs_.interrupts_from() != Time::never()) return;
+    if (prover_ || parts_.bus.is_busy() || csrs_.interrupts_from() != Time::never()) return;
     prover_ = std::make_unique<LoopProver>(hart_, csrs_, space_, std::max(pause / shortest_proof, shortest_proof));
 }
 
@@ -113,6 +114,7 @@ void Core::step_and_prove() {
     const bool is_clock = reads_a_clock(op, address);
     had_effect_ = false;
     step();
+    if (!prover_) return;
     const bool may_change = had_effect_ || csrs_.interrupts_from() != Time::never();
     const auto verdict =
         may_change ? LoopProver::Verdict::given_up : prover_->add({op, op.pc, address, traps_ != traps, is_clock});
@@ -137,7 +139,7 @@ void Core::end_in_loop(const std::vector<LoopProver::Step>& steps) {
                        ? "; its handler comes back to that instruction"
                        : fmt::format("; its handler runs into {}, at {}", last_trap_->text(),
                                      program_.describe(last_trap_->pc));
-        return end({Ending::Why::trap_loop, 0, message});
+        return get_stuck(Ending::Why::trap_loop, message);
     }
     const auto is_load = [](const LoopProver::Step& step) { return step.instruction.kind == Kind::load; };
     auto named = std::ranges::find_if(
@@ -150,7 +152,14 @@ void Core::end_in_loop(const std::vector<LoopProver::Step>& steps) {
                           program_.describe(named->pc));
     if (in_handler_ && exception_)
         message += fmt::format(", after {}, at {}", exception_->text(), program_.describe(exception_->pc));
-    end({Ending::Why::endless_loop, 0, message});
+    get_stuck(Ending::Why::endless_loop, message);
+}
+
+/// A debugger may yet help it out.
+void Core::get_stuck(Ending::Why why, const std::string& message) {
+    if (!debugger_) return end({why, 0, message});
+    debugger_->tell("The core " + message + ".\n");
+    stop_at_next();
 }
 
 std::int64_t Core::heap_peak() const {

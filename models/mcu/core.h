@@ -29,6 +29,9 @@ public:
 
     /// Before an instruction. `watch` is the watchpoint that this is about to touch, if any.
     virtual void take_over(Core& core, const AddressSpace::Watch* watch) = 0;
+
+    /// Why the core is about to stop by itself.
+    virtual void tell(const std::string& text) = 0;
 };
 
 /// One run of a program on an RV32IMAFDC core, from its reset.
@@ -83,7 +86,7 @@ public:
     std::int64_t stack_peak() const { return hart_.stack.top - hart_.stack.lowest; }
     std::int64_t heap_peak() const;
 
-    // For a debugger. With one, the core does not look for endless loops.
+    // For a debugger. With one, a program that can never go on stops for it, and does not end.
     void attach(Debugger* debugger) { debugger_ = debugger; }
     bool peek(std::uint32_t address, std::span<std::uint8_t> data) {
         return space_.read(address, data) || parts_.bus.peek(address, data);
@@ -109,6 +112,7 @@ private:
     void step_and_prove();
     bool reads_a_clock(const Op& op, std::uint32_t address) const;
     void end_in_loop(const std::vector<LoopProver::Step>& steps);
+    void get_stuck(Ending::Why why, const std::string& message);
 
     // The instructions that blocks leave to the core, in core_special.cpp.
     void execute(Op op);

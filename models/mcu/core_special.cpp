@@ -178,10 +178,9 @@ void Core::sleep(const Op& op) {
     const Cycle wakes = own_cycle(csrs_.wakes_from());
     if (wakes != no_cycle) return retire(op, std::max<Cycle>(wakes - cycles_ - cost_of(op), 0));
     retire(op);
-    if (debugger_) return stop_at_next();
-    end({Ending::Why::endless_sleep, 0,
-         fmt::format("sleeps in the wfi at {}, and no interrupt that mie enables will ever come",
-                     program_.describe(op.pc))});
+    get_stuck(Ending::Why::endless_sleep,
+              fmt::format("sleeps in the wfi at {}, and no interrupt that mie enables will ever come",
+                          program_.describe(op.pc)));
 }
 
 }  // namespace twinbed::mcu

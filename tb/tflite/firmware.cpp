@@ -99,6 +99,9 @@ Firmware translate(const Model& model, const Target& target, Sources& sources) {
     const Tensor& input = model.tensors[model.input];
     firmware.input_size = input.size();
     firmware.input_type = describe(input.shape) + " " + describe(input.type);
+    if (input.is_int8())
+        firmware.input_type +=
+            fmt::format(" with the scale {} and the zero point {}", input.scale(), input.zero_points[0]);
     for (const int output : model.outputs) firmware.output_size += model.tensors[output].size();
     firmware.arena_size = arena.size;
     check_ram(firmware, target);

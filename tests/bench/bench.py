@@ -36,20 +36,6 @@ CASES = [
 # With the rounds that give each about 400 million instructions.
 GUESTS = {"int8": 40, "float32": 50, "branchy": 120}
 QEMU = "qemu-system-riscv32 -M virt -bios none -display none -serial none -semihosting -icount shift=0"
-    "qemu-system-riscv32",
-    "-M",
-    "virt",
-    "-bios",
-    "none",
-    "-display",
-    "none",
-    "-serial",
-    "none",
-    "-semihosting",
-    "-icount",
-    "shift=0",
-    "-kernel",
-]
 
 WHOLE_RUNS = [
     "vnx/rtt packets=1000",

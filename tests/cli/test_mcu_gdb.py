@@ -41,7 +41,7 @@ int main(void) {
     __asm__ volatile("csrwi mscratch, 21; fcvt.d.w fs2, %0" : : "r"(-key));
     third /= 3;
     convolve();
-    while (spins == 1) ++turns;
+    while (spins == 1 && ++turns != -1);
     while (spins == 2);
     print_decimal(total);
     return status;
@@ -192,15 +192,21 @@ def test_kill_fails_the_run(twin):
     assert twin.console() == ""
 
 
-@pytest.mark.parametrize(("spins", "line"), [(1, 28), (2, 29)])
-def test_a_spinning_guest_can_be_interrupted(twin, spins, line):
-    """Without a debugger, the second loop would be proven endless and stop the run."""
+def test_a_spinning_guest_can_be_interrupted(twin):
     interrupt = "python gdb.post_event(lambda: gdb.execute('interrupt'))"  # Ctrl-C, once gdb waits
     text = twin.gdb(
-        *(f"set var spins = {spins}", f"tbreak guest.c:{line}", "continue", interrupt, "continue"),
+        *("set var spins = 1", "tbreak guest.c:28", "continue", interrupt, "continue"),
         *("backtrace", "set var spins = 0", "continue"),
     )
-    assert re.search(rf"received signal SIGINT(.*\n)+#0 .*main .*:{line}\n", text)
+    assert re.search(r"received signal SIGINT(.*\n)+#0 .*main .*:28\n", text)
+    assert twin.end()["status"] == "passed"
+
+
+def test_an_endless_loop_stops_in_the_debugger_which_can_end_it(twin):
+    log = twin.elf.with_name("gdb.log")  # what a target says goes to standard error
+    logging = (f"set logging file {log}", "set logging enabled on")
+    twin.gdb(*logging, "set var spins = 2", "continue", "backtrace", "set var spins = 0", "continue")
+    assert re.search(r"The core polls .* in main(.*\n)+#0 .*main .*:29\n", log.read_text())
     assert twin.end()["status"] == "passed"
 
 

@@ -30,13 +30,10 @@ struct Op : Instruction {
 struct StackGauge {
     std::uint32_t top = 0;
     std::uint32_t lowest = 0;
-    bool is_forming = false;  ///< sp holds the upper bits of an address, to which the lower are about to be added
+    std::uint32_t forms_at = 1;  ///< an instruction here only adds the lower bits of an address to the upper
 
-    void follow(std::uint32_t from, std::uint32_t to) {
-        if (is_forming) {
-            is_forming = false;
-            return;
-        }
+    void follow(std::uint32_t pc, std::uint32_t from, std::uint32_t to) {
+        if (pc == forms_at) return;
         if (top == 0) top = lowest = from;
         if (from >= lowest && from <= top) lowest = std::min(lowest, to);
     }

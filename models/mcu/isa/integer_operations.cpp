@@ -45,7 +45,7 @@ std::int64_t of_immediate(Hart& hart, Op* op, std::int64_t budget) {
 template <bool FromPc, bool IsStack>
 std::int64_t upper(Hart& hart, Op* op, std::int64_t budget) {
     hart.set_x(op->rd, (FromPc ? op->pc : 0) + op->immediate);
-    if constexpr (IsStack) hart.stack.is_forming = true;
+    if constexpr (IsStack) hart.stack.forms_at = op->pc + op->length;
     return next(hart, op, budget);
 }
 
@@ -54,7 +54,7 @@ template <Binary Compute>
 std::int64_t move_stack(Hart& hart, Op* op, std::int64_t budget) {
     const Word before = hart.x(reg::sp);
     hart.set_x(reg::sp, Compute(before, hart.x(op->rs2) + op->immediate));
-    hart.stack.follow(before, hart.x(reg::sp));
+    hart.stack.follow(op->pc, before, hart.x(reg::sp));
     return next(hart, op, budget);
 }
 

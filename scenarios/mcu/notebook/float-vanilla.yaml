@@ -12,4 +12,4 @@ steps:
       input: $input
       remark: >-
         For umatest the notebook has 4,055,888 Total Cycles, as without the accelerator, because its build took the driver
-        that computes on the CPU. Here both convolutions really go to Vanilla, which takes no time.
+        that computes on the CPU. Here the convolutions really go to Vanilla, which takes no time.

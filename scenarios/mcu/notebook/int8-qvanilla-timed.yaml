@@ -12,4 +12,4 @@ steps:
       input: $input
       remark: >-
         For qnn_model the notebook has 527,262 Total Cycles, 247,052 B of ROM and 22,340 B of RAM. The accelerator's 56,448
-        cycles must be the same here. The rest are those of TVM's kernels, with another compiler and a C library.
+        cycles are the same here with that model. The rest are those of TVM's kernels, with another compiler and a C library.

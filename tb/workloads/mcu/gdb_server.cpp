@@ -75,6 +75,9 @@ std::string target_description() {
               {"mcause", csr::mcause},
               {"mtval", csr::mtval},
               {"mip", csr::mip},
+              {"cycle", csr::cycle},
+              {"time", csr::time},
+              {"instret", csr::instret},
               {"mcycle", csr::mcycle},
               {"minstret", csr::minstret},
               {"mcycleh", csr::mcycle + csr::upper_half},
@@ -107,6 +110,10 @@ void GdbServer::report_exit(int code) {
     if (!core_) return;
     link_.send(fmt::format("W{:02x}", code & 0xFF));
     detach();
+}
+
+void GdbServer::tell(const std::string& text) {
+    link_.send("O" + to_hex({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}));
 }
 
 void GdbServer::take_over(Core& /*core*/, const AddressSpace::Watch* watch) {

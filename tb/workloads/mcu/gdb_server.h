@@ -21,6 +21,7 @@ public:
 
 private:
     void take_over(Core& core, const AddressSpace::Watch* watch) override;
+    void tell(const std::string& text) override;
 
     /// Empty if the program is to go on.
     std::optional<std::string> answer(const std::string& packet);
