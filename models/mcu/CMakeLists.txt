@@ -7,6 +7,7 @@ twinbed_layer(mcu
     clint.cpp
     convolution.cpp
     core.cpp
+    core_endless.cpp
     core_special.cpp
     csrs.cpp
     isa/compressed.cpp

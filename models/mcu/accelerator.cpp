@@ -20,7 +20,7 @@ const Models::Add<AcceleratorOf<0x7000'0000, true, false>> qvanilla_model{
 const Models::Add<AcceleratorOf<0x7000'2000, true, true>> timed_model{
     "mcu.qvanilla_timed", "QVanillaT: a convolution of int8, beside the core"};
 
-constexpr double most_macs = 1e11;  // which this computer needs a minute for
+constexpr double most_macs = 1e11;  // which take minutes to compute
 
 Cycle cycles_for(std::int64_t amount, double per_cycle) {
     // 0.1 is a little more or less than a tenth, which must not add a cycle.

@@ -28,7 +28,10 @@ public:
     /// the core can go on, and says so in the hart's stopped_before.
     std::int64_t run(std::int64_t budget);
 
-    /// The instruction at the hart's pc, decoded anew. It has a length of 0 if it cannot be fetched.
+    /// It has a length of 0 if it cannot be fetched.
+    Op decode_at(std::uint32_t pc) const;
+
+    /// The instruction at the hart's pc, decoded anew.
     const Op& fetch();
 
     /// Runs just that one.
@@ -46,7 +49,6 @@ public:
     const Profile& profile();
 
 private:
-    Op decode_at(std::uint32_t pc) const;
     void build(std::vector<Op>& block, std::uint32_t pc, bool single) const;
     void count(std::vector<Op>& block);
     void forget_all();

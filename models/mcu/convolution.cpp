@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/interrupt.h"
+
 namespace twinbed::mcu {
 namespace {
 
@@ -24,7 +26,7 @@ template <class Value>
 void add_all_terms(const Convolution& shape, const std::vector<Value>& input, const std::vector<Value>& kernel,
                    std::vector<Value>& output) {
     const std::int64_t plane = shape.ih * shape.iw;
-    for (std::int64_t index = 0; index < shape.weights(); ++index) {
+    for (std::int64_t index = 0; index < shape.weights() && !interrupt_requested(); ++index) {
         const std::int64_t column = index % shape.kw;
         const std::int64_t row = index / shape.kw % shape.kh;
         const std::int64_t pair = index / (shape.kw * shape.kh);  // of an output and an input channel

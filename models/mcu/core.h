@@ -14,7 +14,7 @@ class Environment {
 public:
     virtual ~Environment() = default;
 
-    /// Serves the semihosting call in a0 and a1. Returns whether it did no more than print.
+    /// Serves the semihosting call in a0 and a1. Returns whether it changed nothing but the console.
     virtual bool semihost(Core& core) = 0;
 
     /// The program has written to tohost.
@@ -108,10 +108,17 @@ private:
     void step();
     void let_debugger_in(const AddressSpace::Watch* watch);
     void show_function();
+    void take_interrupt();
+
+    // Finding out that it will never end, in core_endless.cpp.
+    bool expects_interrupt() const;
     void begin_proof();
     void step_and_prove();
+    void prove(const LoopProver::Step& step);
     bool reads_a_clock(const Op& op, std::uint32_t address) const;
-    void end_in_loop(const std::vector<LoopProver::Step>& steps);
+    void end_in_loop(const std::vector<LoopProver::Step>& turn);
+    void end_in_trap_loop();
+    void watch_nested_exception(const Trap& trap);
     void get_stuck(Ending::Why why, const std::string& message);
 
     // The instructions that blocks leave to the core, in core_special.cpp.
@@ -145,11 +152,13 @@ private:
     std::uint32_t last_pc_ = 0;
     std::optional<Ending> ending_;
     std::optional<Trap> exception_;
-    std::optional<Trap> last_trap_;
+    Trap last_trap_{};
+    std::int64_t nested_exceptions_ = 0;  // since the last mret
     bool in_handler_ = false;
     const Program::Function* shown_ = nullptr;
 
-    Cycle next_proof_;
+    Cycle next_proof_ = 1 << 14;
+    Time proof_timer_;  // when the timer expires, if it had not as the proof began
     std::unique_ptr<LoopProver> prover_;
     bool had_effect_ = false;  // on something that the prover cannot see
 

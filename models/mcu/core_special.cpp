@@ -71,14 +71,17 @@ void Core::retire(const Op& op, Cycle wait) {
 }
 
 void Core::take(const Trap& trap) {
-    const bool is_exception = trap.cause < Cause::software_interrupt;
     ++traps_;
     last_trap_ = trap;
-    if (is_exception && !std::exchange(in_handler_, true)) exception_ = trap;
     csrs_.enter(trap);
+    if (trap.is_exception() && std::exchange(in_handler_, true)) {
+        watch_nested_exception(trap);
+    } else if (trap.is_exception()) {
+        exception_ = trap;
+    }
     is_resuming_ = false;
     // An interrupt takes the place of no instruction.
-    if (const int cycles = *parts_.costs.jump - (is_exception ? 0 : 1); cycles > 0) spend(trap.pc, {0, cycles});
+    if (const int cycles = *parts_.costs.jump - (trap.is_exception() ? 0 : 1); cycles > 0) spend(trap.pc, {0, cycles});
 }
 
 void Core::refuse(const Op& op) {
@@ -158,6 +161,7 @@ void Core::execute_system(const Op& op) {
         case system_bits::mret:
             retire(op, *parts_.costs.jump - 1);
             in_handler_ = false;
+            nested_exceptions_ = 0;
             return csrs_.leave();
         default:
             if (!is_semihosting(op)) return take({Cause::breakpoint, op.pc, op.pc});

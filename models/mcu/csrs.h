@@ -26,6 +26,8 @@ struct Trap {
     std::uint32_t pc;
     std::uint32_t value;  ///< for mtval
 
+    bool is_exception() const { return cause < Cause::software_interrupt; }
+
     /// Such as "a load from 0x10, where nothing answers".
     std::string text() const;
 };

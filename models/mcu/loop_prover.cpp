@@ -40,10 +40,7 @@ bool LoopProver::repeats() {
         const std::pair before(unsure.registers, unsure.bytes.size());
         unsure.registers |= after.registers;
         unsure.bytes.merge(after.bytes);
-        if (before != std::pair(unsure.registers, unsure.bytes.size())) continue;
-        return std::ranges::none_of(steps_, [&](const Step& step) {
-            return unsure.bytes.lower_bound(step.pc) != unsure.bytes.lower_bound(step.pc + step.instruction.length);
-        });
+        if (before == std::pair(unsure.registers, unsure.bytes.size())) return true;
     }
     return false;
 }
@@ -60,10 +57,13 @@ bool LoopProver::follow(const Step& step, Unsure& unsure) {
     const bool steers =
         instruction.accesses_memory() || instruction.kind == Kind::jump || instruction.kind == Kind::csr;
     if ((steers && first) || (instruction.kind == Kind::branch && (first || second))) return false;
+    if (unsure.bytes.lower_bound(step.pc) != unsure.bytes.lower_bound(step.pc + instruction.length)) return false;
     if (step.trapped) return true;
-    // A call that prints goes by these two.
-    if (instruction.kind == Kind::system)
-        return instruction.bits != system_bits::ebreak || !(unsure.registers[reg::a0] || unsure.registers[reg::a1]);
+    if (instruction.kind == Kind::system && instruction.bits == system_bits::ebreak) {
+        // A call that prints goes by these two, and its result by what they point to.
+        if (unsure.registers[reg::a0] || unsure.registers[reg::a1]) return false;
+        unsure.registers[reg::a0] = !unsure.bytes.empty();
+    }
 
     bool result = first || second || unsure.registers[instruction.rs3] || step.reads_a_clock;
     const int size = instruction.accesses_memory() ? instruction.access_size() : 0;

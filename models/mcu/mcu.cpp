@@ -92,6 +92,12 @@ void Mcu::run(Cycle now) {
 void Mcu::settle(const Core::Ending& ending) {
     using Why = Core::Ending::Why;
     if (ending.why == Why::exited || ending.why == Why::failed) {
+        if (ending.why == Why::exited && bus_.is_busy()) {
+            left_busy_.raise(core_->now(), [] {
+                return "The program exited while an accelerator was busy, so it never saw that result. Poll STATUS "
+                       "first.";
+            });
+        }
         has_ended_ = true;
         return ended_.raise(core_->now());
     }

@@ -64,6 +64,7 @@ private:
     Counter traps_{this, "traps", "Exceptions and interrupts taken"};
     Finding trap_loop_{this, "trap-loop", "The core takes the same trap for ever"};
     Finding endless_{this, "endless-loop", "The core polls, spins or sleeps, and nothing can end that"};
+    Finding left_busy_{this, "exit-while-busy", "The program exited before an accelerator had finished"};
     Track function_{this, "function", "The function that the core is in"};
 
     Clock clock_{*frequency_};

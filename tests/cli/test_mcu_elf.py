@@ -136,7 +136,8 @@ def test_the_profile_gives_each_function_its_own_cycles(twinbed):
 
 @pytest.mark.parametrize("start", ["la sp, _end + 0x100000", "li sp, 0x47FFFF0", "li sp, 0x4800000"])
 def test_the_peaks_of_stack_and_heap(twinbed, start):
-    body = f"""{start}; addi sp, sp, -48; sw sp, (sp); li t0, 40000; sub sp, sp, t0; sw sp, (sp); add sp, sp, t0
+    # Without the nop, a lui and the first frame would be the very two instructions of a li.
+    body = f"""{start}; nop; addi sp, sp, -48; sw sp, (sp); li t0, 40000; sub sp, sp, t0; sw sp, (sp); add sp, sp, t0
         addi sp, sp, -16; addi sp, sp, 64; li t0, -1; sw t0, _end + 100, t1; sw t0, _end + 9000, t1"""
     result = run(twinbed, build(twinbed.folder, body))
     assert (result["ram.stack"], result["ram.heap"]) == (40_048, 9004)

@@ -32,8 +32,10 @@ struct StackGauge {
     std::uint32_t lowest = 0;
     std::uint32_t forms_at = 1;  ///< an instruction here only adds the lower bits of an address to the upper
 
-    void follow(std::uint32_t pc, std::uint32_t from, std::uint32_t to) {
-        if (pc == forms_at) return;
+    /// A value that is not computed from sp itself may be another stack, unless it is near.
+    void follow(std::uint32_t pc, std::uint32_t from, std::uint32_t to, bool is_relative) {
+        constexpr std::uint32_t near = 1 << 20;
+        if (pc == forms_at || (!is_relative && (top == 0 || from - to > near))) return;
         if (top == 0) top = lowest = from;
         if (from >= lowest && from <= top) lowest = std::min(lowest, to);
     }

@@ -53,8 +53,8 @@ std::int64_t upper(Hart& hart, Op* op, std::int64_t budget) {
 template <Binary Compute>
 std::int64_t move_stack(Hart& hart, Op* op, std::int64_t budget) {
     const Word before = hart.x(reg::sp);
-    hart.set_x(reg::sp, Compute(before, hart.x(op->rs2) + op->immediate));
-    hart.stack.follow(op->pc, before, hart.x(reg::sp));
+    hart.set_x(reg::sp, Compute(hart.x(op->rs1), hart.x(op->rs2) + op->immediate));
+    hart.stack.follow(op->pc, before, hart.x(reg::sp), op->rs1 == reg::sp);
     return next(hart, op, budget);
 }
 
@@ -85,9 +85,7 @@ constexpr Word by_opcode = 0x7F;
 constexpr Word by_funct3 = 0x707F;
 constexpr Word by_funct7 = 0xFE00'707F;
 constexpr Word by_rd = 0xF80;
-constexpr Word by_rs1 = 0xF'8000;
 constexpr Word rd_is_sp = reg::sp << 7;
-constexpr Word rs1_is_sp = reg::sp << 15;
 
 template <Binary Compute>
 constexpr Operation with_registers(Word funct7, Word funct3, Kind kind = Kind::plain) {
@@ -111,11 +109,10 @@ constexpr Operation system(Word bits) { return {~0U, bits, "----", Form::none, K
 
 // The first row that matches counts.
 constexpr std::array table{
-    Operation{by_funct3 | by_rd | by_rs1, 0x13 | rd_is_sp | rs1_is_sp, "xx--", Form::i, Kind::plain, move_stack<add>},
-    Operation{by_funct7 | by_rd | by_rs1, 0x33 | rd_is_sp | rs1_is_sp, "xxx-", Form::none, Kind::plain,
-              move_stack<add>},
-    Operation{by_funct7 | by_rd | by_rs1, 0x4000'0033 | rd_is_sp | rs1_is_sp, "xxx-", Form::none, Kind::plain,
-              move_stack<subtract>},
+    Operation{by_funct3 | by_rd, 0x13 | rd_is_sp, "xx--", Form::i, Kind::plain, move_stack<add>},
+    Operation{by_funct7 | by_rd, 0x33 | rd_is_sp, "xxx-", Form::none, Kind::plain, move_stack<add>},
+    Operation{by_funct7 | by_rd, 0x4000'0033 | rd_is_sp, "xxx-", Form::none, Kind::plain, move_stack<subtract>},
+    Operation{by_funct3 | by_rd, 0x7013 | rd_is_sp, "xx--", Form::i, Kind::plain, move_stack<bit_and>},
     Operation{by_opcode | by_rd, 0x37 | rd_is_sp, "x---", Form::u, Kind::plain, upper<false, true>},
     Operation{by_opcode | by_rd, 0x17 | rd_is_sp, "x---", Form::u, Kind::plain, upper<true, true>},
     Operation{by_opcode, 0x37, "x---", Form::u, Kind::plain, upper<false, false>},

@@ -28,8 +28,10 @@ void GuestOutput::add(std::string_view text) {
     for (const char letter : text) {
         if (letter == '\n') {
             take_line();
-        } else if (line_.size() < longest_line) {
+        } else {
             line_ += letter;
+            // The end matters too: an exit status may follow a raw tensor.
+            if (line_.size() == 4 * longest_line) line_.erase(longest_line, 2 * longest_line);
         }
     }
 }
@@ -47,7 +49,7 @@ void GuestOutput::take_line() {
     } else if (line.ends_with("Program start.") || line.ends_with("Program finish.")) {
         is_measuring_ = line.ends_with("start.");
     } else if (!take_figure(line)) {
-        tail_.push_back(printable(replace_all(whole, "\r", "")));
+        tail_.push_back(printable(replace_all(whole.substr(0, longest_line), "\r", "")));
         tail_is_cut_ |= tail_.size() > tail_lines;
         if (tail_.size() > tail_lines) tail_.pop_front();
     }

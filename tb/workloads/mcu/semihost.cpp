@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "models/core/bytes.h"
+#include "models/core/interrupt.h"
 #include "models/core/text.h"
 
 namespace twinbed::mcu {
@@ -80,7 +81,7 @@ bool Semihost::semihost(Core& core) {
         });
     }
     core.hart().set_x(reg::a0, result);
-    return only_prints;
+    return only_prints || (operation == sys::readc && result < 0);  // the end of the input is for good
 }
 
 std::int64_t Semihost::serve(std::uint32_t operation) {
@@ -116,7 +117,7 @@ std::int64_t Semihost::serve_file(std::uint32_t operation) {
             return argument(0) < standard_streams || handles_.erase(argument(0)) > 0 ? 0 : checked(::close(-1));
         case sys::write: return write(argument(0), argument(1), argument(2));
         case sys::read: return read(argument(0), argument(1), argument(2));
-        case sys::readc: return input && ::read(*input, &letter, 1) == 1 ? letter : -1;
+        case sys::readc: return has_input() && ::read(*input, &letter, 1) == 1 ? letter : -1;
         case sys::istty:
             return argument(0) < standard_streams ? 1 : checked(fstat(descriptor_of(argument(0)), &status));
         case sys::seek:
@@ -164,7 +165,7 @@ std::int64_t Semihost::open(const std::string& name, std::uint32_t mode) {
 // Both return how many bytes were not moved.
 
 std::int64_t Semihost::read(std::uint32_t handle, std::uint32_t address, std::uint32_t size) {
-    if (!is_reachable(address, size, true) || (handle == 0 && !input)) return size;
+    if (!is_reachable(address, size, true) || (handle == 0 && !has_input())) return size;
     std::string bytes(size, '\0');
     bytes.resize(std::max<std::int64_t>(checked(::read(descriptor_of(handle), bytes.data(), size)), 0));
     put(address, bytes);
@@ -178,6 +179,9 @@ std::int64_t Semihost::write(std::uint32_t handle, std::uint32_t address, std::u
     print(*core_, bytes);
     return 0;
 }
+
+/// After Ctrl-C the guest must not block on a pipe again.
+bool Semihost::has_input() const { return input && !interrupt_requested(); }
 
 int Semihost::descriptor_of(std::uint32_t handle) const {
     const auto found = handles_.find(handle);

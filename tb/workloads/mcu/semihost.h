@@ -36,6 +36,7 @@ private:
     std::int64_t outcome(bool worked, const std::string& path);
     std::int64_t checked(std::int64_t result);
     void serve_system_call(std::uint32_t block);
+    bool has_input() const;
     int descriptor_of(std::uint32_t handle) const;
 
     // Each of these notes a bad address, and then does nothing.
