@@ -170,9 +170,7 @@ class Bench:
         return elf
 
     def print_mcu(self) -> None:
-        print(
-            f"\n| MIPS by CPU time, median of {self.rounds} rounds | twinbed | QEMU | ratio | its range |"
-        )
+        print(f"\n| MIPS by CPU time, median of {self.rounds} rounds | twinbed | QEMU | ratio | its range |")
         print("|---|--:|--:|--:|--:|")
         medians = []
         for name, length in GUESTS.items():
