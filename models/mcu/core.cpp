@@ -35,7 +35,8 @@ void Core::end(Ending ending) {
     if (!ending_) ending_ = std::move(ending);
 }
 
-void Core::run(Cycle until) {
+/// A timer compiles all that it calls into itself, which where the sources are joined would be the whole core.
+[[gnu::noinline]] void Core::run(Cycle until) {
     // What the core does may give a device work, so the next event is looked up again after each stop.
     const auto event = [this] { return own_cycle(agenda.undisturbed_until()); };
     Cycle before = event();
