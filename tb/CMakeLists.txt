@@ -1,5 +1,26 @@
 twinbed_layer(tb
   SOURCES
+    bridge/control/client.cpp
+    bridge/control/commands.cpp
+    bridge/control/description.cpp
+    bridge/control/listener.cpp
+    bridge/control/serve_step.cpp
+    bridge/control/service.cpp
+    bridge/control/wire.cpp
+    bridge/data/data_bridge.cpp
+    bridge/data/ethernet_bridge.cpp
+    bridge/data/transports.cpp
+    bridge/data/udp_bridge.cpp
+    bridge/gate.cpp
+    bridge/listen_step.cpp
+    bridge/net/address.cpp
+    bridge/net/transport.cpp
+    bridge/outside.cpp
+    bridge/remote/link.cpp
+    bridge/remote/placing.cpp
+    bridge/remote/remote_card.cpp
+    bridge/remote/shadowed_card.cpp
+    bridge/tape.cpp
     output/csv.cpp
     output/files.cpp
     output/gtkwave_view.cpp
@@ -127,6 +148,6 @@ twinbed_layer(tb
     workloads/vnx/transfer.cpp
     workloads/workload.cpp
   USES platforms alveo gpu host mcu nic nvme
-  LIBRARIES nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
+  LIBRARIES Boost::headers Threads::Threads nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
 )
 target_include_directories(twinbed_tb SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})

@@ -10,6 +10,7 @@ build_needs=(
   "ninja-build:command -v ninja"
   "pkg-config:command -v pkg-config"
   "libsystemc-dev:pkg-config systemc"
+  "libboost-dev:has_header boost/asio.hpp"
   "libfmt-dev:pkg-config fmt"
   "libcli11-dev:has_header CLI/CLI.hpp"
   "libyaml-cpp-dev:pkg-config yaml-cpp"

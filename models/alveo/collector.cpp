@@ -14,7 +14,8 @@ class Collector final : public Kernel {
 public:
     explicit Collector(const sc_core::sc_module_name& name) : Kernel(name) {
         KernelControl::add_interrupt_registers(registers);
-        registers.add(0x1C, "received_packets", "An argument that the notebooks set and nothing uses", {.bits = 64});
+        registers.add(0x1C, "received_packets", "An argument that the notebooks set and nothing uses",
+                      {.bits = 64, .pointer = true});
     }
 
 private:
@@ -32,7 +33,11 @@ private:
 
     KernelRegisters registers{this, 0x1000};
     KernelControl control{this, registers, [this](Cycle now) { start(now); }};
-    Register buffer{registers, 0x10, "out", "Address of the buffer, which takes one uint32 per sample", {.bits = 64}};
+    Register buffer{registers,
+                    0x10,
+                    "out",
+                    "Address of the buffer, which takes one uint32 per sample",
+                    {.bits = 64, .pointer = true}};
     Register record_count{registers,
                           0x28,
                           "record_count",

@@ -10,7 +10,7 @@ namespace {
 class DataMover : public Kernel {
 public:
     DataMover(const sc_core::sc_module_name& name, const char* buffer_name)
-        : Kernel(name), buffer_(registers, 0x10, buffer_name, "Address of the buffer", {.bits = 64}) {
+        : Kernel(name), buffer_(registers, 0x10, buffer_name, "Address of the buffer", {.bits = 64, .pointer = true}) {
         KernelControl::add_interrupt_registers(registers);
     }
 

@@ -26,6 +26,8 @@ public:
         return buffers_.allocate(size, bank * bank_size);
     }
 
+    void free(std::uint64_t address) { memory_.clear(address, buffers_.free(address)); }
+
     /// A new AXI port for the kernel at this path.
     Target& add_port(const std::string& kernel);
 

@@ -27,7 +27,11 @@ public:
     bool recorded() const { return sink_ != nullptr; }
     int bits() const { return bits_; }
 
+    /// The value last set, with which a recording that begins late starts.
+    std::int64_t latest() const { return latest_; }
+
     void set(Time time, std::int64_t value) const {
+        latest_ = value;
         if (sink_) [[unlikely]]
             sink_->change(signal_, time, value, false);
     }
@@ -49,10 +53,17 @@ public:
         any_recorded_ = true;
     }
 
+    /// All probes stop together.
+    void stop_recording() {
+        sink_ = nullptr;
+        any_recorded_ = false;
+    }
+
 private:
     static inline bool any_recorded_ = false;
     ProbeSink* sink_ = nullptr;
     int signal_ = 0;
+    mutable std::int64_t latest_ = 0;
     int bits_;
 };
 
@@ -76,6 +87,7 @@ public:
     }
 
     void record_to(CaptureSink& sink) { sink_ = &sink; }
+    void stop_recording() { sink_ = nullptr; }
 
 private:
     CaptureSink* sink_ = nullptr;

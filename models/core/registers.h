@@ -24,7 +24,8 @@ public:
 
     struct Spec {
         Access access = Access::read_write;
-        int bits = 32;  ///< how many are stored; with more than 32 the register is two words, the low one first
+        int bits = 32;         ///< how many are stored; with more than 32 the register is two words, the low one first
+        bool pointer = false;  ///< whether it holds a buffer's address
         std::uint64_t reset = 0;
         int count = 1;
         int stride = 0;  ///< bytes from one element to the next, if they are not adjacent

@@ -88,6 +88,14 @@ void Simulation::freeze() { driver().frozen = true; }
 bool Simulation::frozen() const { return driver_ && driver_->frozen; }
 Time Simulation::now() { return from_kernel(sc_core::sc_time_stamp()); }
 
+Time Simulation::next_activity() {
+    if (!sc_core::sc_pending_activity()) return agenda.next_time();
+    const Time pending = from_kernel(sc_core::sc_time_to_pending_activity());
+    // With only cancelled events left, the kernel answers with its largest time.
+    return std::min(agenda.next_time(),
+                    pending < Time{} || pending > longest_run * 2 ? Time::never() : now() + pending);
+}
+
 Wake::Wake(Time latency) : latency_(latency), event_(std::make_unique<sc_core::sc_event>()) {
     agenda.declare_wake_latency(latency);
 }

@@ -36,6 +36,9 @@ public:
     /// The kernel's time. For hosts only: a handler is given its own.
     static Time now();
 
+    /// For a host: when a model or another host acts next, if any will.
+    static Time next_activity();
+
 private:
     class Driver;
     Driver& driver();

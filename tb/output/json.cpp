@@ -97,6 +97,16 @@ Json frames_of(const Result::Frames& frames) {
             {"queued", counts_of(frames.queued)}};
 }
 
+Json bridge_of(const Result::Bridge& bridge) {
+    return {{"where", bridge.where}, {"kind", bridge.kind}, {"time", bridge.time_policy}};
+}
+
+/// What differs from run to run.
+Json real_end_of(const Result::Bridge& bridge) {
+    return {{"where", bridge.where},
+            {"address", bridge.address},
+            {"lag_s", bridge.lag ? Json(bridge.lag->seconds()) : Json()}};
+}
 Json check_of(const Result::Check& check) {
     return {{"expect", check.text}, {"evaluated", check.evaluated}, {"holds", check.holds}};
 }
@@ -146,12 +156,17 @@ std::string to_json(const Result& result) {
         {"expectations", array_of(result.expectations, check_of)},
         {"published", array_of(result.published, comparison_of)},
         {"frames", frames_of(result.frames)},
+        {"bridges", array_of(result.bridges, bridge_of)},
         {"hops", array_of(result.hops, hop_of)},
         {"resources", array_of(result.loads, load_of)},
         {"queues", array_of(result.queues, queue_of)},
         {"counters", counts_of(result.counters)},
         {"config", config_of(result.config)},
-        {"host", {{"wall_time_s", result.wall_seconds}, {"exact", result.exact}, {"files", result.files}}},
+        {"host",
+         {{"wall_time_s", result.wall_seconds},
+          {"exact", result.exact},
+          {"files", result.files},
+          {"bridges", array_of(result.bridges, real_end_of)}}},
     };
     return text_of(json);
 }
@@ -171,6 +186,23 @@ std::vector<Result::Comparison> read_comparisons(const std::filesystem::path& fi
     return figures;
 }
 
+std::string read_scenario_name(const std::filesystem::path& file) {
+    const Json json = Json::parse(std::ifstream(file), nullptr, false);
+    return json.contains("scenario") && json["scenario"].is_string() ? json["scenario"].get<std::string>()
+                                                                     : file.string();
+}
+
+std::vector<std::string> list_differences(const std::filesystem::path& file, const std::string& other) {
+    const Json first = Json::parse(std::ifstream(file), nullptr, false);
+    const Json second = Json::parse(other);
+    std::vector<std::string> keys;
+    for (const auto& [key, value] : second.items()) {
+        // A result does not repeat the published figures, and a later release may have more keys.
+        if (key != "host" && key != "published" && key != "config" && first.contains(key) && first[key] != value)
+            keys.push_back(key);
+    }
+    return keys;
+}
 std::vector<std::string> read_file_names(const std::filesystem::path& file) {
     try {
         return Json::parse(std::ifstream(file)).at("host").at("files");

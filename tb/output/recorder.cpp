@@ -67,6 +67,11 @@ Recorder::Recorder(const Platform& platform, const RecordOptions& options) : opt
     if (captures_.empty()) captures_ = platform.declared<Capture>();
 }
 
+Recorder::~Recorder() {
+    for (std::size_t index = 0; index < pcaps_.size(); ++index) captures_[index]->stop_recording();
+    if (!log_) return;
+    for (Probe* probe : probes_) probe->stop_recording();
+}
 std::vector<std::string> Recorder::files() const {
     std::vector<std::string> names;
     if (options_.wave) names = {"wave.vcd", "wave.gtkw"};
@@ -75,11 +80,12 @@ std::vector<std::string> Recorder::files() const {
     return names;
 }
 
-void Recorder::open(const std::filesystem::path& folder, const std::string& scenario) {
+void Recorder::open(const std::filesystem::path& folder, const std::string& scenario, Time now) {
+    window_.from = std::max(window_.from, now);
     std::vector<std::unique_ptr<SignalWriter>> writers;
     if (options_.wave) writers.push_back(make_vcd_writer(folder, view_for(scenario)));
     if (options_.timeline) writers.push_back(make_timeline_writer(folder));
-    if (!writers.empty()) log_.emplace(probes_, window_, std::move(writers));
+    if (!writers.empty()) log_.emplace(probes_, window_, now > Time{}, std::move(writers));
     for (Capture* capture : captures_) pcaps_.emplace_back(*capture, folder / (capture->place() + ".pcap"), window_);
 }
 

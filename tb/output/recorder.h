@@ -18,15 +18,16 @@ struct RecordOptions {
 };
 
 /// The waveform, timeline and captures of a run.
-class Recorder {
+class Recorder : Pinned {
 public:
     /// Throws InputError for a bad window, or a pattern that matches nothing.
     Recorder(const Platform& platform, const RecordOptions& options);
+    ~Recorder();
 
     std::vector<std::string> files() const;
 
-    /// Both throw OutputError.
-    void open(const std::filesystem::path& folder, const std::string& scenario);
+    /// Both throw OutputError. `now` is later than 0 for a recording that begins during the run.
+    void open(const std::filesystem::path& folder, const std::string& scenario, Time now = {});
     void close(Time end);
 
 private:

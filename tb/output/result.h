@@ -106,6 +106,13 @@ struct Result {
         std::string tolerance_text() const;
     };
 
+    struct Bridge {
+        std::string where;
+        std::string kind;
+        std::string time_policy;
+        std::string address;
+        std::optional<Time> lag;
+    };
     std::string scenario;
     std::string title;
     Status status = Status::failed;
@@ -120,6 +127,7 @@ struct Result {
     std::vector<Phase> phases;
     std::vector<Queue> queues;
     std::vector<Hop> hops;
+    std::vector<Bridge> bridges;
     Frames frames;
     std::vector<Check> expectations;
     std::vector<Comparison> published;

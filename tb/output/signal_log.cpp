@@ -2,18 +2,22 @@
 
 namespace twinbed {
 
-SignalLog::SignalLog(const std::vector<Probe*>& probes, Window window,
+SignalLog::SignalLog(const std::vector<Probe*>& probes, Window window, bool begins_late,
                      std::vector<std::unique_ptr<SignalWriter>> writers)
-    : window_(window), writers_(std::move(writers)) {
+    : window_(window), begins_late_(begins_late), writers_(std::move(writers)) {
     for (Probe* probe : probes) {
         probe->record_to(*this, static_cast<int>(signals_.size()));
-        signals_.push_back({.path = probe->path(), .bits = probe->bits(), .track = dynamic_cast<Track*>(probe)});
+        signals_.push_back({.path = probe->path(),
+                            .bits = probe->bits(),
+                            .value = begins_late ? probe->latest() : 0,
+                            .track = dynamic_cast<Track*>(probe)});
     }
 }
 
 void SignalLog::change(int signal, Time time, std::int64_t value, bool relative) {
     if (time >= window_.to) return;
-    if (time > window_.from || begun_) return changes_.add({time, signal, relative, value});
+    if (time > window_.from || begun_ || begins_late_)
+        return changes_.add({std::max(time, window_.from), signal, relative, value});
     // Only the outcome matters before the window: sums need no order, and one probe is set in time order.
     signals_[signal].value = relative ? signals_[signal].value + value : value;
 }
@@ -30,6 +34,7 @@ void SignalLog::apply(const Change& change) {
     std::int64_t& value = signals_[change.source].value;
     if (touched_.empty() || touched_.back().first != change.source) touched_.emplace_back(change.source, value);
     value = change.relative ? value + change.value : change.value;
+    if (begins_late_ && change.relative) value = std::max<std::int64_t>(value, 0);
 }
 
 void SignalLog::write_instant() {

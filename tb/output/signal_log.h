@@ -32,7 +32,9 @@ public:
 /// Turns what probes report into the values of signals, for any number of writers.
 class SignalLog final : ProbeSink, Pinned {
 public:
-    SignalLog(const std::vector<Probe*>& probes, Window window, std::vector<std::unique_ptr<SignalWriter>> writers);
+    /// One that `begins_late` has missed what its levels had risen by, so it keeps them from falling below 0.
+    SignalLog(const std::vector<Probe*>& probes, Window window, bool begins_late,
+              std::vector<std::unique_ptr<SignalWriter>> writers);
 
     /// Throws OutputError.
     void close(Time end);
@@ -51,6 +53,7 @@ private:
     void write_instant();
 
     Window window_;
+    bool begins_late_;
     std::vector<std::unique_ptr<SignalWriter>> writers_;
     std::vector<Signal> signals_;
     std::vector<std::pair<int, std::int64_t>> touched_;  // at this instant, each with its value before

@@ -141,6 +141,14 @@ std::string frames(const Result::Frames& counts) {
                        table.text());
 }
 
+std::string bridges(const Result& result) {
+    Table table({"", "", "", "", ""});
+    for (const Result::Bridge& bridge : result.bridges) {
+        const std::string lag = bridge.lag && *bridge.lag > Time{} ? "lagged by up to " + format_time(*bridge.lag) : "";
+        table.add({bridge.where, bridge.kind, bridge.address, bridge.time_policy, lag});
+    }
+    return table.empty() ? "" : table.text();
+}
 std::string findings(const Result& result) {
     std::string text;
     for (const Result::Finding& finding : result.findings) {
@@ -177,8 +185,8 @@ std::string summarise(const Result& result) {
         if (!series.cycles.empty()) text += section("Histogram of " + series.name, histogram(series));
     }
     text += section("Where a packet's time went", hops(result)) + section("Bottleneck", bottleneck(result)) +
-            section("Frames", frames(result.frames)) + section("Findings", findings(result)) +
-            section("Missed expectations", missed_expectations(result));
+            section("Frames", frames(result.frames)) + section("Bridges", bridges(result)) +
+            section("Findings", findings(result)) + section("Missed expectations", missed_expectations(result));
     return text +
            fmt::format("\n{}: {} simulated in {}{}\n",
                        styled(name_of(result.status), result.status == Status::passed ? Style::green : Style::red),

@@ -24,18 +24,12 @@ Result::Frames count_frames(const Platform& platform) {
     return frames;
 }
 
-void collect_findings(const Platform& platform, Result& result) {
-    for (const Finding* finding : platform.declared<Finding>()) {
-        if (finding->count() == 0) continue;
-        result.findings.push_back(
-            {finding->name(), finding->place(), finding->first_time(), finding->count(), finding->message()});
-    }
+void check_frames(Result& result) {
     if (const Result::Frames& frames = result.frames; !frames.add_up()) {
         result.findings.push_back({"frames-unaccounted", "sim", result.simulated_time, 1,
                                    "The frames do not add up. A model has let a packet go without a Sink or a Drop; "
                                    "its author must add one."});
     }
-    std::ranges::stable_sort(result.findings, {}, &Result::Finding::time);
 }
 
 /// The bottleneck comes first.
@@ -93,11 +87,20 @@ void collect_measurements(const Steps& steps, Result& result) {
 
 }  // namespace
 
+void collect_so_far(const Platform& platform, Result& result) {
+    for (const Counter* counter : platform.declared<Counter>())
+        result.counters.emplace_back(counter->path(), **counter);
+    for (const Finding* finding : platform.declared<Finding>()) {
+        if (finding->count() == 0) continue;
+        result.findings.push_back(
+            {finding->name(), finding->place(), finding->first_time(), finding->count(), finding->message()});
+    }
+    std::ranges::stable_sort(result.findings, {}, &Result::Finding::time);
+}
 void collect(const Platform& platform, const Steps& steps, Result& result) {
     for (Model* model : platform.models()) model->finish(result.simulated_time);
     collect_measurements(steps, result);
-    for (const Counter* counter : platform.declared<Counter>())
-        result.counters.emplace_back(counter->path(), **counter);
+    collect_so_far(platform, result);
     for (const Fifo* fifo : platform.declared<Fifo>()) {
         if (fifo->peak() > 0) result.queues.push_back({fifo->label(), fifo->peak(), fifo->capacity(), fifo->unit()});
     }
@@ -105,7 +108,7 @@ void collect(const Platform& platform, const Steps& steps, Result& result) {
     for (const StreamIn* input : platform.declared<StreamIn>()) {
         if (input->waiting() > 0) result.frames.queued.emplace_back(input->path(), input->waiting());
     }
-    collect_findings(platform, result);
+    check_frames(result);
     collect_loads(platform, steps, result);
     collect_hops(platform, result);
 }

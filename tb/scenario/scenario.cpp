@@ -9,6 +9,7 @@
 #include "platforms/library.h"
 #include "platforms/resolve.h"
 #include "platforms/yaml.h"
+#include "tb/bridge/remote/placing.h"
 
 namespace twinbed {
 namespace {
@@ -23,7 +24,8 @@ Node value_of(const Override& change) {
 Node with_absolute_files(const Node& node) {
     if (node.kind() == Node::Kind::text) {
         const bool is_file =
-            (node.key == "file" || node.key == "folder" || node.key == "input") && !node.text().empty();
+            (node.key == "file" || node.key == "folder" || node.key == "input" || node.key == "token_file") &&
+            !node.text().empty();
         return is_file ? Node(Node::Kind::text, node.where, std::filesystem::absolute(node.path()).string()) : node;
     }
     Node result(node.kind(), node.where);
@@ -67,6 +69,7 @@ public:
             hardware_changed |= !change.key.starts_with("sim.");
         }
         scenario.platform = resolve_platform(with_files_from(scenario.set), variables);
+        remote::place_cards(scenario.platform, scenario.set);
         variables.expand_reference(document_["platform"]);
         refuse_idle_variables(variables);
         for (const std::string& variable : variables.names()) {

@@ -11,6 +11,7 @@
 #include "models/core/stream.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
+#include "tb/bridge/remote/link.h"
 #include "tb/scenario/collect.h"
 #include "tb/scenario/published.h"
 #include "tb/workloads/gpu/simulated_gpu.h"
@@ -54,6 +55,7 @@ Testbench::Testbench(Scenario scenario, const Options& options)
     }
     if (options_.debug_port)
         throw InputError({"--gdb"}, "no step of this scenario runs firmware; leave the option out");
+    outside_.prepare(*this);
     result_.config = configuration();
 }
 
@@ -81,7 +83,24 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
             if (auto device = attach(*model, host_)) devices[model->path()] = std::move(device);
         }
     }
+    outside_.attach(platform_, devices);
     return devices;
+}
+
+std::vector<Device*> Testbench::devices() const {
+    std::vector<Device*> all;
+    for (const Model* model : platform_.models()) {
+        if (const auto found = devices_.find(model->path()); found != devices_.end())
+            all.push_back(found->second.get());
+    }
+    return all;
+}
+
+Result Testbench::so_far() const {
+    Result result;
+    result.findings = result_.findings;
+    collect_so_far(platform_, result);
+    return result;
 }
 
 Device& Testbench::device(const std::string& name) { return *find_or_refuse(devices_, name, "card"); }
@@ -106,7 +125,7 @@ int Testbench::number_of(const Device& card) const {
     int number = 0;
     for (const Model* model : platform_.models()) {
         if (model->path() == card.metadata().name) break;
-        number += dynamic_cast<const alveo::Card*>(model) ? 1 : 0;
+        if (dynamic_cast<const alveo::Card*>(model) || dynamic_cast<const remote::Card*>(model)) ++number;
     }
     return number;
 }
@@ -206,6 +225,7 @@ Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
     if (console_) console_->open(folder);
     result_.status = simulate();
     close_console();
+    outside_.finish(*this, result_);
     result_.scenario = scenario_.name;
     result_.title = scenario_.title;
     result_.idle_variables = scenario_.idle_variables;
@@ -228,7 +248,7 @@ void Testbench::watch_over(const Watch& watch) {
         if (simulation().frozen()) return;
         // No block has run further ahead than this wake's latency, so the run ends in a state that it really had.
         if (interrupt_requested()) interrupted_.raise(now);
-        if (!watch) return;
+        if (!watch || outside_.gate().is_open()) return;
         const auto measured =
             std::ranges::find_if(host_.waiters, [](const Host::Waiter& waiter) { return bool(waiter.progress); });
         watch(now, measured == host_.waiters.end() ? -1 : measured->progress());
@@ -250,6 +270,7 @@ Status Testbench::simulate() {
         if (!host_.stopping()) simulation().pause();
     });
     try {
+        outside_.start(*this);
         const Simulation::End end = simulation().run(*settings_.time_limit);
         host_.rethrow();
         if (end == Simulation::End::starved) report_stall();
@@ -263,6 +284,9 @@ Status Testbench::simulate() {
         // A step may have cut its work short, even if that let the run finish.
         finished_ &= !interrupt_requested();
         return end == Simulation::End::paused && !finished_ ? Status::interrupted : Status::passed;
+    } catch (const remote::LinkError& error) {
+        fail("peer-failed", error.where, fmt::format("The run could not go on: {}.", error.what()));
+        return Status::failed;
     } catch (const std::bad_alloc&) {
         fail("aborted", "sim", "This computer ran out of memory. Use smaller buffers, or for a GPU set compute=off.");
         return Status::failed;
@@ -273,13 +297,15 @@ Status Testbench::simulate() {
 }
 
 void Testbench::report_stall() {
-    std::vector<std::string> waits;
-    std::string where = "sim";
+    const auto first =
+        std::ranges::find_if(host_.waiters, [](const Host::Waiter& one) { return !one.explain().empty(); });
+    fail("stall", first == host_.waiters.end() ? "sim" : first->where, explain_stall());
+}
+
+std::string Testbench::explain_stall() const {
+    std::vector<std::string> waits{"Nothing is left that could happen."};
     for (const Host::Waiter& waiter : host_.waiters) {
-        const std::string sentence = waiter.explain();
-        if (sentence.empty()) continue;
-        if (waits.empty()) where = waiter.where;
-        waits.push_back(sentence + ".");
+        if (const std::string sentence = waiter.explain(); !sentence.empty()) waits.push_back(sentence + ".");
     }
     for (const Model* model : platform_.models()) {
         if (const std::string what = model->waiting_for(); !what.empty())
@@ -289,8 +315,7 @@ void Testbench::report_stall() {
                 waits.push_back(model->path() + " " + input->why_paused() + ".");
         }
     }
-
-    fail("stall", where, "Nothing is left that could happen. " + join(waits, " "));
+    return join(waits, " ");
 }
 
 /// Lets each host program report what it has, and unwind its stack.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/core/simulation.h"
+#include "tb/bridge/outside.h"
 #include "tb/output/console.h"
 #include "tb/output/result.h"
 #include "tb/scenario/changes.h"
@@ -31,13 +32,14 @@ public:
         Lab::Purpose purpose;
         bool exact = false;
         std::optional<int> debug_port{};
+        bridge::Tape::Options tape{};
     };
 
     /// Throws InputError. A process can have only one.
     Testbench(Scenario scenario, const Options& options);
 
     const Scenario& scenario() const { return scenario_; }
-    const Platform& platform() const { return platform_; }
+    const Platform& platform() const override { return platform_; }
 
     /// Every parameter of the run, its steps included.
     std::vector<Parameter*> parameters() const;
@@ -67,6 +69,11 @@ private:
     void note(const std::string& code, const std::string& where, const std::string& message) override;
     Console& console() override;
     std::function<std::filesystem::path()> add_output(const std::string& name) override;
+    bridge::Gate& gate() override { return outside_.gate(); }
+    std::vector<Device*> devices() const override;
+    const std::filesystem::path& folder() const override { return folder_; }
+    Result so_far() const override;
+    std::string explain_stall() const override;
 
     Settings& gather_settings(bool exact) const;
     const Node& seeded_platform();
@@ -84,6 +91,7 @@ private:
     RunSettings settings_;
     Platform platform_;
     Host host_;
+    bridge::Outside outside_{host_, options_.tape};
     std::map<std::string, std::unique_ptr<Device>> devices_;
     std::map<std::string, NamedBuffer> buffers_;
     std::vector<std::string> outputs_;

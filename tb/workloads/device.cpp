@@ -67,6 +67,21 @@ RegisterRef Device::find(const std::string& name) const {
     throw InputError(fmt::format("there is no register '{}'; {}", path, suggest(path, names)));
 }
 
+RegisterRef Device::register_at(std::uint64_t address) const {
+    const Metadata& known = metadata();
+    for (const auto& [name, entry] : known.registers) {
+        const std::uint64_t within = address - entry.address;
+        const std::uint64_t stride = std::max(entry.stride, entry.bytes);
+        if (within >= entry.count * stride || within % stride != 0) continue;
+        const std::string index = entry.count > 1 ? fmt::format("[{}]", within / stride) : "";
+        return {fmt::format("{}.{}{}", known.name, name, index), address, entry.bytes, 0, 8 * entry.bytes};
+    }
+    for (const auto& [kernel, base] : known.kernels) {
+        if (address - base < known.kernel_range)
+            return {fmt::format("{}.{}.{:#x}", known.name, kernel, address - base), address};
+    }
+    return {fmt::format("{}.{:#x}", known.name, address), address};
+}
 std::uint64_t extract(const RegisterRef& reg, const std::uint8_t* bytes) {
     return (reg.bytes == 8 ? load_little<8>(bytes) : load_little<4>(bytes)) >> reg.shift & low_bits(reg.bits);
 }
@@ -88,7 +103,7 @@ void Device::write(const RegisterRef& reg, std::uint64_t value) {
 }
 
 Device::Condition equals(RegisterRef reg, std::uint64_t value) {
-    return {std::move(reg), [value](std::uint64_t seen) { return seen == value; }, fmt::format("is {}", value)};
+    return {.reg = std::move(reg), .wanted = value, .text = fmt::format("is {}", value)};
 }
 
 }  // namespace twinbed

@@ -30,6 +30,9 @@ public:
             int count;
             int stride;
             std::vector<Field> fields;
+            Register::Access access{};
+            bool pointer = false;
+            std::string doc{};
         };
 
         std::string name;
@@ -38,15 +41,23 @@ public:
         std::uint64_t kernel_range;                    ///< the addresses that each kernel has
         std::map<std::string, std::uint64_t> kernels;  ///< their base addresses
         std::map<std::string, Entry> registers;        ///< by "kernel.register"
+        std::string host{};                            ///< the machine that holds it
+        std::string revision{};
     };
 
     struct Condition {
         RegisterRef reg;
-        std::function<bool(std::uint64_t)> holds;
-        std::string text;  ///< completes "waits until <register> ..."
+        std::uint64_t wanted = 0;
+        std::uint64_t mask = UINT64_MAX;
+        bool at_least = false;
+        std::string text{};  ///< completes "waits until <register> ..."
         Time timeout = Time::never();
-        Time interval{};                     ///< a pause between reads
-        std::function<double()> progress{};  ///< from 0 to 1; uses peek() only
+        Time interval{};                               ///< a pause between reads
+        std::function<double()> progress{};            ///< from 0 to 1; uses peek() only
+        std::function<bool(std::uint64_t)> goes_on{};  ///< gets each value that is read, and can end the wait
+
+        bool holds(std::uint64_t value) const { return at_least ? (value & mask) >= wanted : (value & mask) == wanted; }
+        Time deadline(Time start) const { return timeout == Time::never() ? timeout : start + timeout; }
     };
 
     virtual ~Device() = default;
@@ -60,6 +71,7 @@ public:
 
     /// Returns the device address of a zeroed buffer. Throws InputError if the card's memory is full.
     virtual std::uint64_t allocate(std::int64_t size, int bank) = 0;
+    virtual void free(std::uint64_t address) = 0;
     virtual void read_buffer(std::uint64_t address, std::span<std::uint8_t> data) = 0;
     virtual void write_buffer(std::uint64_t address, std::span<const std::uint8_t> data) = 0;
 
@@ -76,6 +88,9 @@ public:
     /// offset. Throws InputError.
     RegisterRef find(const std::string& name) const;
     bool has(const std::string& name) const { return metadata().registers.contains(name); }
+
+    /// The register that starts at an address, or else the word there.
+    RegisterRef register_at(std::uint64_t address) const;
 
     std::uint64_t read(const RegisterRef& reg);
 

@@ -66,6 +66,15 @@ void Host::sleep(Time time) {
     take_turn();
 }
 
+void Host::let_others_finish() {
+    // A notification takes one delta cycle to wake a program, which then draws its ticket in the next.
+    for (int calm = 0; calm < 3 && !stopping_;) {
+        sc_core::wait(sc_core::SC_ZERO_TIME);
+        const bool others_run = !kernel_->awake.empty() || kernel_->last_turn + 1 >= sc_core::sc_delta_count();
+        calm = others_run ? 0 : calm + 1;
+    }
+    if (heartbeat) heartbeat();
+}
 void Host::doze(Time deadline, const Wake* wake) {
     if (stopping_) return;
     sc_core::sc_event_or_list events = kernel_->stopped | kernel_->changed;
@@ -79,9 +88,8 @@ void Host::doze(Time deadline, const Wake* wake) {
 }
 
 bool Host::wait_until(Waiter waiter, const std::function<bool()>& holds, const Wake* wake, Time deadline) {
-    const auto entry = waiters.insert(waiters.end(), std::move(waiter));
+    const Waiting waiting(*this, std::move(waiter));
     while (!stopping_ && !holds() && Simulation::now() < deadline) doze(deadline, wake);
-    waiters.erase(entry);
     return !stopping_ && holds();
 }
 

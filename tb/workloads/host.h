@@ -26,6 +26,17 @@ public:
         std::function<double()> progress{};
     };
 
+    /// Lists a waiter for as long as it lives.
+    class Waiting : Pinned {
+    public:
+        Waiting(Host& host, Waiter waiter)
+            : host_(host), entry_(host.waiters.insert(host.waiters.end(), std::move(waiter))) {}
+        ~Waiting() { host_.waiters.erase(entry_); }
+
+    private:
+        Host& host_;
+        std::list<Waiter>::iterator entry_;
+    };
     Host();
     ~Host();
 
@@ -36,6 +47,9 @@ public:
     void run_in_parallel(const std::vector<std::function<void()>>& programs);
 
     void sleep(Time time);
+
+    /// Returns once every other program has gone to sleep at this instant. Only one program may use it.
+    void let_others_finish();
 
     /// Sleeps until `deadline`, or until `wake` is raised or a host changes something.
     void doze(Time deadline, const Wake* wake);

@@ -12,6 +12,7 @@ public:
     std::uint64_t allocate(std::int64_t size, int /*bank*/) override {
         return machine_.allocate(size, host::Machine::Pages::pinned);
     }
+    void free(std::uint64_t address) override { machine_.free(address); }
     void read_buffer(std::uint64_t address, std::span<std::uint8_t> data) override {
         machine_.memory().read(address, data);
     }

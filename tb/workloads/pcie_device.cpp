@@ -13,14 +13,17 @@ PcieDevice::PcieDevice(pcie::Endpoint& endpoint, std::uint64_t bar, Time write_t
       host_(host),
       machine_(host::Machine::above(endpoint)),
       route_(machine_.root().route(machine_.root(), endpoint)),
-      metadata_(std::move(metadata)) {}
+      metadata_(std::move(metadata)) {
+    metadata_.host = machine_.path();
+}
 
 void PcieDevice::describe(const std::string& kernel, std::uint64_t base, const RegisterBank& bank) {
     metadata_.kernels[kernel] = base;
     for (const Register* reg : bank.registers()) {
         const Register::Spec& spec = reg->spec();
         const std::uint64_t address = base + reg->offset();
-        metadata_.registers[kernel + "." + reg->name()] = {address, reg->bytes(), spec.count, spec.stride, spec.fields};
+        metadata_.registers[kernel + "." + reg->name()] = {address,     reg->bytes(), spec.count,   spec.stride,
+                                                           spec.fields, spec.access,  spec.pointer, reg->doc()};
         if (spec.wake) wakes_[address] = spec.wake;
     }
 }
@@ -54,11 +57,8 @@ std::uint64_t PcieDevice::peek(const RegisterRef& reg) {
 
 bool PcieDevice::wait_until(const Condition& condition) {
     const auto explain = [&] { return "The host waits until " + condition.reg.path + " " + condition.text; };
-    const auto waiter = host_.waiters.insert(host_.waiters.end(), {condition.reg.path, explain, condition.progress});
-    const bool met =
-        poll(condition, condition.timeout == Time::never() ? Time::never() : Simulation::now() + condition.timeout);
-    host_.waiters.erase(waiter);
-    return met;
+    const Host::Waiting waiting(host_, {condition.reg.path, explain, condition.progress});
+    return poll(condition, condition.deadline(Simulation::now()));
 }
 
 /// Sleeps for as long as the register cannot change. That keeps the kernel out of the agenda's way, and lets it run out
@@ -68,8 +68,9 @@ bool PcieDevice::poll(const Condition& condition, Time deadline) {
     const Wake* wake = announced == wakes_.end() ? nullptr : announced->second;
     while (true) {
         const std::uint64_t value = read(condition.reg);
+        const bool goes_on = !condition.goes_on || condition.goes_on(value);
         if (condition.holds(value)) return true;
-        if (host_.stopping() || Simulation::now() >= deadline) return false;
+        if (!goes_on || host_.stopping() || Simulation::now() >= deadline) return false;
         // The value may have changed while the read was on its way back, or through the read itself.
         if (peek(condition.reg) == value) {
             const Time next_action = wake ? Time::never() : agenda.next_time();

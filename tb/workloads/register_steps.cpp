@@ -86,12 +86,13 @@ private:
         const bool exactly = !until->empty();
         if (exactly == !at_least->empty()) throw InputError("a poll needs one of 'until' and 'at_least'");
         const Param<std::string>& wanted = exactly ? until : at_least;
-        const auto holds = [exactly, value = value_of(wanted).value_or(0),
-                            bits = value_of(mask).value_or(~0ULL)](std::uint64_t seen) {
-            return exactly ? (seen & bits) == value : (seen & bits) >= value;
-        };
-        condition = {reg, holds, (exactly ? "is " : "is at least ") + *wanted,
-                     *timeout == Time{} ? Time::never() : *timeout, *every};
+        condition = {reg,
+                     value_of(wanted).value_or(0),
+                     value_of(mask).value_or(UINT64_MAX),
+                     !exactly,
+                     (exactly ? "is " : "is at least ") + *wanted,
+                     *timeout == Time{} ? Time::never() : *timeout,
+                     *every};
     }
 
     void run() override {

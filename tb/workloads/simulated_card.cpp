@@ -11,9 +11,15 @@ namespace {
 class SimulatedCard final : public PcieDevice {
 public:
     SimulatedCard(alveo::Card& card, Host& host)
-        : PcieDevice(
-              card.endpoint(), card.bar(), card.write_time(), host,
-              {card.path(), card.clock().frequency(), card.nominal_clock(), alveo::Card::window_spacing, {}, {}}),
+        : PcieDevice(card.endpoint(), card.bar(), card.write_time(), host,
+                     {card.path(),
+                      card.clock().frequency(),
+                      card.nominal_clock(),
+                      alveo::Card::window_spacing,
+                      {},
+                      {},
+                      "",
+                      alveo::by_revision<const char*>(card.revision(), "2021", "2025")}),
           card_(card) {
         for (const alveo::Card::Window& window : card.windows())
             describe(window.bank.place().substr(card.path().size() + 1), window.base, window.bank);
@@ -41,6 +47,8 @@ public:
         throw InputError(fmt::format("{} has no room for a buffer of {}; use smaller buffers", card_.path(),
                                      format_quantity(static_cast<double>(size), Unit::size)));
     }
+
+    void free(std::uint64_t address) override { card_.hbm().free(address); }
 
 private:
     void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) override { card_.peek(address, data); }

@@ -13,6 +13,12 @@ namespace twinbed {
 class Console;
 class Host;
 class Model;
+class Platform;
+struct Result;
+
+namespace bridge {
+class Gate;
+}
 
 /// A figure that a workload measures. It is missing from the result until it is set.
 class Metric : public Declaration {
@@ -135,6 +141,21 @@ public:
     /// Throws InputError.
     virtual std::function<std::filesystem::path()> add_output(const std::string& name) = 0;
 
+    // For a step that shows the run to real programs.
+    virtual bridge::Gate& gate() = 0;
+    virtual const Platform& platform() const = 0;
+
+    /// In the platform's order.
+    virtual std::vector<Device*> devices() const = 0;
+
+    /// The output folder, once the run has begun.
+    virtual const std::filesystem::path& folder() const = 0;
+
+    /// The counters and findings until now.
+    virtual Result so_far() const = 0;
+
+    /// Who waits for what.
+    virtual std::string explain_stall() const = 0;
     /// Splits a path such as "w0.cmac_1.version" into its device and register.
     std::pair<Device*, RegisterRef> find_register(const std::string& path);
 

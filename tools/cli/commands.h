@@ -24,9 +24,22 @@ struct RunOptions {
     bool exact = false;
     std::optional<int> debug_port;
     RecordOptions record;
+    bool record_bridges = false;
+};
+
+struct ServeOptions {
+    std::string listen;
+    std::string time;
+    std::string settle;
+    std::string token_file;
 };
 
 int run_command(const RunOptions& options);
+int serve_command(const RunOptions& options, const ServeOptions& serve);
+int replay_command(const RunOptions& options);
+
+/// Becomes the Python package's launcher.
+int python_command(const std::vector<std::string>& arguments);
 int check_command(const std::string& file, const std::vector<Override>& overrides);
 int list_command();
 int describe_command(const std::string& name, const std::vector<Override>& overrides);

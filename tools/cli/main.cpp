@@ -11,6 +11,7 @@ namespace {
 
 struct Arguments {
     RunOptions run;
+    ServeOptions serve;
     std::string name;
     std::vector<std::string> settings;
     std::string seed;
@@ -58,22 +59,47 @@ int loopback_port(const std::string& text) {
     return std::stoi(port);
 }
 
+void add_outputs(CLI::App& command, RunOptions& options) {
+    command.add_option("--out", options.out, "Where files go; by default a new folder under out/")->type_name("DIR");
+    command.add_flag("--overwrite", options.overwrite, "Replace an earlier result in that folder");
+    command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
+    command.add_flag("--wave", options.record.wave, "Write wave.vcd and wave.gtkw");
+    command.add_flag("--pcap", options.record.pcap, "Write a pcap file per link");
+    command.add_flag("--timeline", options.record.timeline, "Write timeline.json for Perfetto");
+    add_repeatable(command, "--signals", options.record.signals, "GLOB", "Record only these signals or links");
+    command.add_option("--window", options.record.window, "Record only this time, such as 1ms..1.1ms")
+        ->type_name("FROM..TO");
+    command.add_flag("--exact", options.exact, "Take no shortcuts; slower, with the same results");
+}
+
+void add_run_options(CLI::App& command, Arguments& arguments) {
+    add_set(command, arguments);
+    command.add_option("--seed", arguments.seed, "The random seed")->type_name("N");
+    add_outputs(command, arguments.run);
+    command.add_flag("--record", arguments.run.record_bridges, "Record what crosses the bridges, for 'twinbed replay'");
+}
+
+void add_serve(CLI::App& app, Arguments& arguments) {
+    ServeOptions& options = arguments.serve;
+    CLI::App& serve = *app.add_subcommand("serve", "Let other programs drive a platform, by the control protocol");
+    serve.add_option("PLATFORM", arguments.run.scenario, "A shipped name or a path; of a scenario, its platform")
+        ->required();
+    serve.add_option("--listen", options.listen, "By default 127.0.0.1:7420; port 0 takes any that is free")
+        ->type_name("HOST:PORT");
+    serve.add_option("--time", options.time, "lockstep or paced; by default paced only beside a data bridge")
+        ->type_name("POLICY");
+    serve.add_option("--settle", options.settle, "Finish work that is due this soon without being asked")
+        ->type_name("TIME");
+    serve.add_option("--token-file", options.token_file, "The secret that clients must give; needed beyond loopback")
+        ->type_name("FILE");
+    add_run_options(serve, arguments);
+}
+
 void add_run(CLI::App& app, Arguments& arguments) {
     RunOptions& options = arguments.run;
     CLI::App& run = *app.add_subcommand("run", "Run a scenario");
     run.add_option("SCENARIO", options.scenario, "A shipped name, a path, or an earlier result.json")->required();
-    add_set(run, arguments);
-    run.add_option("--out", options.out, "Where files go; by default a new folder under out/")->type_name("DIR");
-    run.add_flag("--overwrite", options.overwrite, "Replace an earlier result in that folder");
-    run.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
-    run.add_flag("--wave", options.record.wave, "Write wave.vcd and wave.gtkw");
-    run.add_flag("--pcap", options.record.pcap, "Write a pcap file per link");
-    run.add_flag("--timeline", options.record.timeline, "Write timeline.json for Perfetto");
-    add_repeatable(run, "--signals", options.record.signals, "GLOB", "Record only these signals or links");
-    run.add_option("--window", options.record.window, "Record only this time, such as 1ms..1.1ms")
-        ->type_name("FROM..TO");
-    run.add_option("--seed", arguments.seed, "The random seed")->type_name("N");
-    run.add_flag("--exact", options.exact, "Take no shortcuts; slower, with the same results");
+    add_run_options(run, arguments);
     run.add_option_function<std::string>(
            "--gdb", [&options](const std::string& text) { options.debug_port = loopback_port(text); },
            "Let gdb-multiarch debug the firmware, on a loopback port: by default 1234, and with 0 any")
@@ -83,6 +109,11 @@ void add_run(CLI::App& app, Arguments& arguments) {
 
 void add_commands(CLI::App& app, Arguments& arguments) {
     add_run(app, arguments);
+    add_serve(app, arguments);
+    CLI::App& replay = *app.add_subcommand("replay", "Repeat a recorded run without its peers, and compare");
+    replay.add_option("FOLDER", arguments.run.scenario, "The output folder of a run with --record")->required();
+    add_outputs(replay, arguments.run);
+    app.add_subcommand("python", "Start a pynq script, a notebook or Jupyter on a twin");
     CLI::App& check = *app.add_subcommand("check", "Check a scenario, platform, design or preset without running it");
     check.add_option("FILE", arguments.name, "A path or a shipped name")->required();
     add_set(check, arguments);
@@ -101,6 +132,8 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 int dispatch(const std::string& command, Arguments& arguments) {
     arguments.run.overrides = arguments.overrides();
     if (command == "run") return run_command(arguments.run);
+    if (command == "serve") return serve_command(arguments.run, arguments.serve);
+    if (command == "replay") return replay_command(arguments.run);
     if (command == "check") return check_command(arguments.name, arguments.run.overrides);
     if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
     if (command == "validate") return validate_command(arguments.name, arguments.run.exact, arguments.run.json);
@@ -125,6 +158,8 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int run_program(int count, char** values) {
+    // The launcher reads its own options, and passes a script's on.
+    if (count > 1 && std::string_view(values[1]) == "python") return python_command({values + 2, values + count});
     CLI::App app("An event-driven digital twin of an accelerator testbed. Start with: twinbed run vnx/rtt", "twinbed");
     Arguments arguments;
     add_commands(app, arguments);

@@ -2,6 +2,7 @@
 
 #include "models/core/interrupt.h"
 #include "models/core/text.h"
+#include "platforms/library.h"
 #include "tb/output/csv.h"
 #include "tb/output/json.h"
 #include "tb/output/progress.h"
@@ -42,20 +43,23 @@ std::string list_files(const std::filesystem::path& folder, const std::vector<st
                               replace_all((folder / "wave.gtkw").string(), "'", "'\\''"));
 }
 
-}  // namespace
+struct Outcome {
+    int exit_status;
+    std::string json;
+};
 
-int run_command(const RunOptions& options) {
-    Scenario scenario = load_scenario(options.scenario, options.overrides);
-    Testbench testbench(std::move(scenario), {Lab::Purpose::run, options.exact, options.debug_port});
+Outcome run_scenario(Scenario scenario, const RunOptions& options, const bridge::Tape::Options& tape) {
+    const std::string name = scenario.name;
+    Testbench testbench(std::move(scenario), {Lab::Purpose::run, options.exact, options.debug_port, tape});
     Recorder recorder(testbench.platform(), options.record);
     std::vector<std::string> files{"result.json"};
     for (const auto& more : {testbench.outputs(), recorder.files()})
         files.insert(files.end(), more.begin(), more.end());
 
     catch_interrupts();
-    const std::filesystem::path folder = make_output_folder(options.out, options.scenario, files, options.overwrite);
+    const std::filesystem::path folder = make_output_folder(options.out, name, files, options.overwrite);
     if (options.overwrite) remove_earlier_result(folder);
-    recorder.open(folder, options.scenario);
+    recorder.open(folder, name);
     Progress progress;
     Result result = testbench.run(folder, [&](Time now, double done) { progress.update(now, done); });
     progress.clear();
@@ -65,8 +69,63 @@ int run_command(const RunOptions& options) {
     const std::string json = to_json(result);
     write_file(folder / "result.json", json);
     print(options.json ? json : summarise(result) + list_files(folder, files));
-    if (result.status == Status::interrupted) return exit_status::interrupted;
-    return result.status == Status::passed ? exit_status::passed : exit_status::failed;
+    if (result.status == Status::interrupted) return {exit_status::interrupted, json};
+    return {result.status == Status::passed ? exit_status::passed : exit_status::failed, json};
+}
+
+/// The step `serve`, with errors that name the options.
+Node serving_steps(const ServeOptions& options) {
+    Node step;
+    Node& settings = step.put("serve", Node(Node::Kind::map, {}));
+    const auto add = [&](const std::string& key, const std::string& text) {
+        const std::string option = fmt::format("--{} {}", replace_all(key, "_", "-"), text);
+        if (!text.empty()) settings.put(key, Node(Node::Kind::text, {option}, text));
+    };
+    add("listen", options.listen);
+    add("time", options.time);
+    add("settle", options.settle);
+    add("token_file", options.token_file);
+    Node steps(Node::Kind::list, {});
+    steps.append(step);
+    return steps;
+}
+
+}  // namespace
+
+int run_command(const RunOptions& options) {
+    return run_scenario(load_scenario(options.scenario, options.overrides), options, {options.record_bridges})
+        .exit_status;
+}
+
+int serve_command(const RunOptions& options, const ServeOptions& serve) {
+    // Of a scenario it takes the platform as that sets it up, and the faults.
+    const Node name = argument(options.scenario);
+    Scenario scenario = kind_of(name) == FileKind::scenario ? load_scenario(options.scenario, options.overrides)
+                                                            : load_bare_platform(name, options.overrides);
+    scenario.steps = serving_steps(serve);
+    scenario.expect = {};
+    scenario.published.clear();
+    return run_scenario(std::move(scenario), options, {options.record_bridges}).exit_status;
+}
+
+int replay_command(const RunOptions& options) {
+    const std::filesystem::path given = options.scenario;
+    const std::filesystem::path folder = std::filesystem::is_regular_file(given) ? given.parent_path() : given;
+    const std::filesystem::path earlier = folder / "result.json";
+    if (!std::filesystem::exists(earlier))
+        throw InputError({options.scenario},
+                         "there is no result.json here; name the output folder of a run with --record");
+    if (std::error_code missing; std::filesystem::equivalent(folder.empty() ? "." : folder, options.out, missing))
+        throw InputError({"--out " + options.out}, "the replay would replace its own recording; choose another folder");
+    Scenario scenario = load_scenario(earlier.string());
+    scenario.name = read_scenario_name(earlier);
+    const Outcome outcome = run_scenario(std::move(scenario), options, {false, folder / bridge::Tape::file_name});
+    if (interrupt_requested()) return exit_status::interrupted;
+    const std::vector<std::string> keys = list_differences(earlier, outcome.json);
+    fmt::print(stderr, "{}\n",
+               keys.empty() ? "The replay is the same as the recorded run, bit for bit."
+                            : "The replay differs from the recorded run in: " + join(keys, ", "));
+    return keys.empty() ? exit_status::passed : exit_status::failed;
 }
 
 }  // namespace twinbed

@@ -42,6 +42,7 @@ public:
 
     bool reaches(const Device& other) const override { return other.metadata().name == machine().path(); }
     std::uint64_t allocate(std::int64_t /*size*/, int /*bank*/) override { refuse_buffers(); }
+    void free(std::uint64_t /*address*/) override { refuse_buffers(); }
     void read_buffer(std::uint64_t /*address*/, std::span<std::uint8_t> /*data*/) override { refuse_buffers(); }
     void write_buffer(std::uint64_t /*address*/, std::span<const std::uint8_t> /*data*/) override { refuse_buffers(); }
 

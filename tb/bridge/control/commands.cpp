@@ -1,0 +1,90 @@
+#include "tb/bridge/control/commands.h"
+
+#include <fmt/core.h>
+
+#include "models/core/simulation.h"
+#include "models/core/text.h"
+#include "tb/bridge/control/json.h"
+#include "tb/bridge/gate.h"
+#include "tb/output/json.h"
+#include "tb/scenario/changes.h"
+#include "tb/scenario/scenario.h"
+
+namespace twinbed::control {
+
+Commands::Outcome Commands::run(const std::string& text, bool still) try {
+    const Json command = parse_message(text);
+    const std::string name = command.at("do");
+    if (name == "findings" || name == "counters") return {text_of({{name, Json::parse(to_json(lab_.so_far()))[name]}})};
+    if (name == "status") {
+        return {text_of({{"still", still},
+                         {"stall", still ? lab_.explain_stall() : ""},
+                         {"bridged", lab_.gate().carries_frames()},
+                         {"accesses", accesses_}})};
+    }
+    if (name == "stop_trace") {
+        if (!trace_) throw InputError("no trace has been started");
+        return {text_of({{"files", stop_trace()}}), true};
+    }
+    if (name == "set") {
+        Changes changes;
+        changes.add(lab_.platform(), command.at("parameter"), argument(command.at("value")));
+        changes.apply(lab_.host());
+    } else if (name == "start_trace") {
+        start_trace({command.value("wave", false), command.value("pcap", false), command.value("timeline", false),
+                     command.value("signals", std::vector<std::string>()), ""});
+    } else if (name == "stop") {
+        asked_to_stop_ = true;
+    } else {
+        throw InputError(
+            fmt::format("there is no command '{}'; {}", printable(name),
+                        suggest(name, {"findings", "counters", "status", "set", "start_trace", "stop_trace", "stop"})));
+    }
+    return {"{}"};
+} catch (const Json::exception& error) {
+    throw InputError(fmt::format("a command is a JSON object with 'do' and that command's keys ({})", error.what()));
+} catch (const OutputError& error) {
+    throw InputError(error.what());
+}
+
+void Commands::start_trace(const RecordOptions& options) {
+    if (trace_) throw InputError("a trace is going on; stop it first");
+    if (!options.wave && !options.pcap && !options.timeline) throw InputError("ask for wave, pcap or timeline");
+    const std::vector<Capture*> captures = lab_.platform().declared<Capture>();
+    if ((Probe::any_recorded() && (options.wave || options.timeline)) ||
+        (options.pcap && std::ranges::any_of(captures, &Capture::recorded)))
+        throw InputError("the whole run is being recorded already; start it without --wave, --timeline or --pcap");
+    auto recorder = std::make_unique<Recorder>(lab_.platform(), options);
+    int number = 0;
+    do {
+        trace_folder_ = std::filesystem::absolute(lab_.folder() / fmt::format("trace-{}", ++number));
+    } while (std::filesystem::exists(trace_folder_));
+    make_output_folder(trace_folder_.string(), "", {}, false);
+    recorder->open(trace_folder_, "", Simulation::now());
+    trace_ = std::move(recorder);
+}
+
+std::vector<std::string> Commands::stop_trace() {
+    const std::unique_ptr<Recorder> recorder = std::move(trace_);
+    if (!recorder) return {};
+    recorder->close(Simulation::now());
+    std::vector<std::string> files;
+    for (const std::string& name : recorder->files()) files.push_back((trace_folder_ / name).string());
+    return files;
+}
+
+std::vector<Result::Finding> read_findings(const std::string& reply) try {
+    std::vector<Result::Finding> findings;
+    const Json json = parse_message(reply);
+    for (const Json& one : json.at("findings")) {
+        const double seconds = std::clamp<double>(one.at("time_s"), 0, longest_run.seconds());
+        findings.push_back({printable(one.at("code").get<std::string>()), printable(one.at("where").get<std::string>()),
+                            Time::from_seconds(seconds), one.at("count"),
+                            printable(one.at("message").get<std::string>())});
+    }
+    return findings;
+} catch (const std::exception&) {
+    return {};
+}
+
+}  // namespace twinbed::control
