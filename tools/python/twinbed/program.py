@@ -1,0 +1,62 @@
+"""Finds the twinbed program, writes its command lines, and keeps to its conventions."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from .errors import InputError
+
+# Exit statuses, which the launcher and the agent share with the program.
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+PathLike = str | os.PathLike[str]
+Value = PathLike | int | float | bool
+Settings = Mapping[str, Value]
+
+
+def find_binary() -> str:
+    """What TWINBED names, else twinbed on the PATH, else the build of the checkout that holds this package."""
+    if named := os.environ.get("TWINBED"):
+        if found := shutil.which(named):
+            return os.path.abspath(found)
+        raise InputError(f"TWINBED names {named}, which is not a program; build it with tools/run, or unset TWINBED")
+    built = Path(__file__).resolve().parent / "../../../build/bin/twinbed"
+    if found := shutil.which("twinbed") or shutil.which(str(built)):
+        return os.path.abspath(found)
+    raise InputError("cannot find the twinbed program; build it with tools/run, and put it on the PATH or in TWINBED")
+
+
+def as_text(value: Value) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def command_line(action: str, subject: PathLike, settings: Settings | None, **options: Value | None) -> list[str]:
+    """An option that is True becomes a flag. One that is None or False is left out."""
+    words = [find_binary(), action, os.fspath(subject)]
+    for key, setting in (settings or {}).items():
+        words += ["--set", f"{key}={as_text(setting)}"]
+    for name, value in options.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif value is not None and value is not False:
+            words += [flag, as_text(value)]
+    return words
+
+
+def say(message: str) -> None:
+    """In one write, so that the lines of threads do not mix."""
+    sys.stderr.write(message + "\n")
+    sys.stderr.flush()
+
+
+def complaint(stderr: str) -> str:
+    """The program's message, without its name."""
+    return stderr.strip().removeprefix("twinbed: ")
