@@ -10,6 +10,7 @@ platform:
 vars:
   listen: 127.0.0.1:7007
   time: paced
+  reply_spacing: 0 s  # the client sets the pace
   design: vnx-benchmark
 steps:
   - write: {w0.networklayer_0.ip_address: 192.168.0.5}

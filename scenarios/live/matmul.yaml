@@ -22,7 +22,7 @@ platform:
 vars:
   listen: 127.0.0.1:2574
   reply_port: 5678
-  reply_spacing: 50 us  # a client in Python with a socket of the usual size keeps up with this
+  reply_spacing: 200 us  # a socket of the usual size then lasts a client 18 ms
   dialect: v2
   jobs: 0  # until interrupted
   time: paced

@@ -85,17 +85,26 @@ void Gate::run_live() {
     for (host_.let_others_finish(); !host_.stopping(); host_.let_others_finish()) {
         flush();
         if (interrupt_requested()) {
-            host_.sleep(longest_stride);  // in which the run ends
+            host_.sleep({});  // the heartbeat of which sees it too
+            host_.sleep(longest_stride);
             continue;
         }
         const Time allowed = clock_.allowed();
-        reactor_->poll();
-        for (End& end : ends_) end.transport->keep_deadlines();
+        look_at_sockets();
         const Time next = Simulation::next_activity();
         paced_ ? move_paced(next, allowed) : move_in_lockstep(next);
     }
 }
 
+/// A register access wakes the gate several times, and takes less real time than looking would. Data bridges look at
+/// their sockets by themselves, whenever they are asked.
+void Gate::look_at_sockets() {
+    const net::Wall::time_point now = net::Wall::now();
+    if (now < next_look_) return;
+    next_look_ = now + real(shortest_wait);
+    reactor_->poll();
+    for (End& end : ends_) end.transport->keep_deadlines();
+}
 void Gate::run_replay() {
     while (!host_.stopping()) {
         End* first = nullptr;
@@ -140,8 +149,19 @@ void Gate::move_paced(Time next, Time allowed) {
     if (next == Time::never() && report_stall()) return;
     if (const Time gap = std::min(next, due) - allowed; gap > shortest_wait)
         reactor_->wait(real(std::min(gap, longest_wait)));
-    const Time idle_until = std::min({clock_.allowed(), due, next - 1_ps});
-    if (idle_until > now) host_.sleep(idle_until - now);
+    pass_idle_time(next, due);
+}
+
+void Gate::pass_idle_time(Time next, Time due) {
+    const Time now = Simulation::now();
+    Time until = std::min({clock_.allowed(), due, next - 1_ps});
+    for (End& end : ends_) {
+        if (!end.identity.carries_frames) continue;
+        // If this process was held up, a frame may have come long ago. It needs time to get where it is awaited.
+        end.waiting = end.transport->take();
+        if (end.waiting) until = std::min(until, now + Time{(next - now).ps / 2});
+    }
+    if (until > now) host_.sleep(until - now);
 }
 
 bool Gate::admit_paced(End& end, Time next) {

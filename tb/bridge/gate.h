@@ -60,9 +60,11 @@ private:
     void choose_policy();
     void announce() const;
     void run_live();
+    void look_at_sockets();
     void run_replay();
     void move_in_lockstep(Time next);
     void move_paced(Time next, Time allowed);
+    void pass_idle_time(Time next, Time due);
     bool admit_paced(End& end, Time next);
     Time catch_up_until(const End& end);
     void deliver(End& end, net::Input input);
@@ -85,6 +87,7 @@ private:
     Time settled_at_;
     Time stride_;
     WallClock clock_;
+    net::Wall::time_point next_look_;
     std::optional<Result::Finding> fell_behind_;
 };
 

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import bridges
+
 
 @dataclass
 class Case:
@@ -25,7 +27,7 @@ class Case:
     payload: int
 
 
-PARTS = ["speed", "service", "storage", "mcu", "runs"]
+PARTS = ["speed", "service", "storage", "mcu", "bridges", "runs"]
 
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
@@ -187,6 +189,9 @@ class Bench:
             medians.append(statistics.median(ratios))
             print(f"| {name} | {ours:,.0f} | {theirs:,.0f} | {medians[-1]:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} |")
         print(f"| Geometric mean | | | {statistics.geometric_mean(medians):.2f} | |")
+
+    def print_bridges(self) -> None:
+        bridges.print_table(self.twinbed, self.folder, self.rounds)
 
     def print_runs(self) -> None:
         print("\n| Whole run | wall time, median of 5 | peak memory |\n|---|--:|--:|")

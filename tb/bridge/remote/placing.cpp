@@ -132,7 +132,8 @@ void place_cards(Node& platform, Node& set) {
         if (std::optional<Node> kept = cabling.simulated(link)) links.append(std::move(*kept));
     }
     platform.put("components", std::move(components));
-    if (platform.find("links")) platform.put("links", std::move(links));
+    platform.erase("links");
+    if (!links.map().empty()) platform.put("links", std::move(links));
 }
 
 }  // namespace twinbed::remote

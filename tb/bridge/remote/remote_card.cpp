@@ -39,8 +39,9 @@ void RemoteCard::read_registers(std::uint64_t address, std::span<std::uint8_t> d
 
 void RemoteCard::write_registers(std::uint64_t address, std::span<const std::uint8_t> data) {
     if (host_.stopping()) return;
-    sleep_until(link_.write(Simulation::now(), Operation::write, address, data));
+    const Time end = link_.write(Simulation::now(), Operation::write, address, data);
     host_.note_change();
+    sleep_until(end);
 }
 
 std::uint64_t RemoteCard::peek(const RegisterRef& reg) {
