@@ -230,6 +230,11 @@ class TestServing:
             assert bad.recv(1) == b""
         assert card.read(MODE) == 0
 
+    def test_the_number_of_clients_is_bounded(self, agents):
+        with contextlib.ExitStack() as clients, pytest.raises(ConnectionLost, match="32 others are connected"):
+            for _ in range(33):
+                clients.enter_context(connect(agents[0].address, TOKEN))
+
     def test_a_wrong_token(self, agents):
         with pytest.raises(ConnectionLost, match="gave the wrong token"):
             connect(agents[1].address, "open barley")

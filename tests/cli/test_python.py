@@ -155,6 +155,14 @@ def test_a_stall_raises_with_its_cause(twin):
     assert twin.stop().findings == [cause]
 
 
+def test_a_real_peer_gets_longer():
+    with serve("alveo-host", {"listen": "127.0.0.12:0"}) as twin:
+        twin.patience = 0.02
+        with pytest.raises(Stalled, match=r"nothing has happened in the twin for 0\.2 s"):
+            twin["w0"].wait_until("networklayer_0.udp_in_packets", 1)
+        assert twin.messages[0].startswith("bridge: UDP on 127.0.0.12:")
+
+
 def test_pulls_a_cable_and_traces(twin):
     link = "cmac_1.stat_rx_status.link"
     assert twin["w0"].wait_until(link, 1)
@@ -201,6 +209,12 @@ def test_a_platform_that_cannot_start():
     listener, port = taken_port()
     with listener, pytest.raises(InputError, match=str(port)):
         serve("alveo-pair", listen=f"127.0.0.1:{port}")
+
+
+def test_a_drive_has_registers_but_is_no_card():
+    with serve("ssd-host") as twin:
+        assert twin["ssd"].description.kernels
+        assert twin.cards == []
 
 
 def test_token(tmp_path):

@@ -7,7 +7,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import SANITIZED
 from python_helpers import DEADLINE, PACKAGE, has_ended, next_line, taken_port, variables
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="these test Python code alone")
 
 # It makes an environment whose Python notes how it is called, and fails while the file `broken` exists.
 CONDA = """#!/bin/sh

@@ -7,32 +7,39 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import SANITIZED
 from pytest import approx
 from python_helpers import DEADLINE, PYNQ_PYTHON, eventually, has_ended, needs_pynq, variables
 
 pytestmark = needs_pynq
 
 
-def launch(tmp_path_factory, script, *options, status):
-    folder = tmp_path_factory.mktemp("lab") / "Notebooks"
-    folder.mkdir()
-    command = [sys.executable, "-m", "twinbed.launch", "--python", PYNQ_PYTHON, "--patience", "0.5", *options]
-    command += [Path(__file__).with_name("pynq_scripts") / script, "seen.json"]
+def launch(folder, *arguments, status):
+    command = [sys.executable, "-m", "twinbed.launch", "--python", PYNQ_PYTHON, "--patience", "0.5", *arguments]
     done = subprocess.run(command, cwd=folder, env=variables(), capture_output=True, text=True, timeout=DEADLINE)
     assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def seen_by(tmp_path_factory, script, *options, status):
+    folder = tmp_path_factory.mktemp("lab") / "Notebooks"
+    folder.mkdir()
+    done = launch(folder, *options, Path(__file__).with_name("pynq_scripts") / script, "seen.json", status=status)
     return {**json.loads((folder / "seen.json").read_text()), "folder": folder, "stdout": done.stdout}
 
 
 @pytest.fixture(scope="module")
 def dask(tmp_path_factory):
     options = ["--dask-port", "0", "--set", "revision=2021", "--set", "clock=292MHz"]
-    return launch(tmp_path_factory, "through_dask.py", *options, status=7)
+    return seen_by(tmp_path_factory, "through_dask.py", *options, status=7)
 
 
 @pytest.fixture(scope="module")
 def direct(tmp_path_factory):
+    if SANITIZED:
+        pytest.skip("it asks nothing of the twin that the other tests do not")
     options = ["--no-dask", "--time", "lockstep", "--set", "design=vnx-basic"]
-    return launch(tmp_path_factory, "direct.py", *options, status=0)
+    return seen_by(tmp_path_factory, "direct.py", *options, status=0)
 
 
 def test_each_worker_has_the_card_of_its_host(dask):
@@ -99,6 +106,23 @@ def test_a_stall_gives_its_cause_and_can_be_mended(direct):
 
 def test_the_same_design_at_other_addresses_loads_and_resets_nothing(direct):
     assert direct["address after reload"] == int(ipaddress.ip_address("192.168.0.10"))
+
+
+def test_a_notebook_runs_until_a_cell_fails(tmp_path):
+    if subprocess.run([PYNQ_PYTHON, "-c", "import nbclient, ipykernel"], capture_output=True).returncode != 0:
+        pytest.skip("this Python runs no notebooks; `python -m twinbed.environment notebooks` makes one that does")
+    stale = [{"output_type": "stream", "name": "stdout", "text": "stale"}]
+    sources = ["import pynq; print(len(pynq.Device.devices), 'cards')", "1 / 0", "print('too late')"]
+    cells = [dict(cell_type="code", source=text, metadata={}, outputs=stale, execution_count=1) for text in sources]
+    (tmp_path / "lab.ipynb").write_text(json.dumps(dict(nbformat=4, nbformat_minor=4, metadata={}, cells=cells)))
+    done = launch(tmp_path, "--no-dask", "--out", "files", "lab.ipynb", status=1)
+    assert done.stdout.startswith("2 cards\n") and "ZeroDivisionError" in done.stderr
+    copy = json.loads((tmp_path / "files/lab.out.ipynb").read_text())
+    assert [[output["output_type"] for output in cell["outputs"]] for cell in copy["cells"]] == [
+        ["stream"],
+        ["error"],
+        [],
+    ]
 
 
 def test_other_files_are_refused(direct):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import contextlib
 import signal
 import socket
@@ -73,11 +74,12 @@ class Connection:
         if threading.current_thread() is not threading.main_thread():
             return action()
         self._interrupted = False
-        handler = signal.signal(signal.SIGINT, self._on_interrupt)
+        # signal.signal() wraps this in conversions to enums, which would add a third to a register access.
+        handler = _signal.signal(signal.SIGINT, self._on_interrupt)
         try:
             return action()
         finally:
-            signal.signal(signal.SIGINT, signal.SIG_DFL if handler is None else handler)
+            _signal.signal(signal.SIGINT, _signal.SIG_DFL if handler is None else handler)
             if self._interrupted and handler is not None:
                 signal.raise_signal(signal.SIGINT)
 

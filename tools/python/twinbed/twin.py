@@ -59,8 +59,8 @@ class Twin:
 
     @property
     def cards(self) -> list[Card]:
-        """The devices that have kernels."""
-        return [card for card in self.devices.values() if card.description.kernels]
+        """The Alveo cards among the devices."""
+        return [card for card in self.devices.values() if card.description.model == "alveo"]
 
     def close(self) -> None:
         """Frees this client's buffers. The server goes on."""

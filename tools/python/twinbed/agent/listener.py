@@ -52,9 +52,10 @@ class Listener:
             return
         reason = f"{stream.peer} was turned away, because {MAX_CLIENTS} others are connected"
         say(reason)
-        with connected, contextlib.suppress(ConnectionLost):
+        with contextlib.suppress(ConnectionLost):
             closing = REPLY.pack(len(reason), Status.CLOSING, self._clock(), 0, 0)
             stream.send(GREETING.pack(MAGIC, VERSION) + closing, reason.encode())
+        _close_gently(connected)
 
     def _attend(self, stream: Stream, board: Board) -> None:
         try:
