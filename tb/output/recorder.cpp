@@ -80,12 +80,12 @@ std::vector<std::string> Recorder::files() const {
     return names;
 }
 
-void Recorder::open(const std::filesystem::path& folder, const std::string& scenario, Time now) {
-    window_.from = std::max(window_.from, now);
+void Recorder::open(const std::filesystem::path& folder, const std::string& scenario, std::optional<Time> late) {
+    window_.from = late.value_or(window_.from);
     std::vector<std::unique_ptr<SignalWriter>> writers;
     if (options_.wave) writers.push_back(make_vcd_writer(folder, view_for(scenario)));
     if (options_.timeline) writers.push_back(make_timeline_writer(folder));
-    if (!writers.empty()) log_.emplace(probes_, window_, now > Time{}, std::move(writers));
+    if (!writers.empty()) log_.emplace(probes_, window_, late.has_value(), std::move(writers));
     for (Capture* capture : captures_) pcaps_.emplace_back(*capture, folder / (capture->place() + ".pcap"), window_);
 }
 

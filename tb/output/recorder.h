@@ -26,8 +26,8 @@ public:
 
     std::vector<std::string> files() const;
 
-    /// Both throw OutputError. `now` is later than 0 for a recording that begins during the run.
-    void open(const std::filesystem::path& folder, const std::string& scenario, Time now = {});
+    /// Both throw OutputError. `late` is the time, for a recording that begins during the run.
+    void open(const std::filesystem::path& folder, const std::string& scenario, std::optional<Time> late = {});
     void close(Time end);
 
 private:

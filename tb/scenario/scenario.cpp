@@ -20,17 +20,20 @@ Node value_of(const Override& change) {
     return {Node::Kind::text, {option}, change.text};
 }
 
-/// A step's `file`, `folder` or `input` is made absolute, so that the result can repeat the run from anywhere.
-Node with_absolute_files(const Node& node) {
+bool names_token(const std::string& key) { return key == "token_file" || key.ends_with(".token_file"); }
+bool names_file(const std::string& key) {
+    return key == "file" || key == "folder" || key == "input" || names_token(key);
+}
+
+/// Makes the paths under some keys absolute, so that the result can repeat the run from anywhere.
+Node with_absolute_files(const Node& node, bool (*is_path)(const std::string&)) {
     if (node.kind() == Node::Kind::text) {
-        const bool is_file =
-            (node.key == "file" || node.key == "folder" || node.key == "input" || node.key == "token_file") &&
-            !node.text().empty();
+        const bool is_file = is_path(node.key) && !node.text().empty();
         return is_file ? Node(Node::Kind::text, node.where, std::filesystem::absolute(node.path()).string()) : node;
     }
     Node result(node.kind(), node.where);
     for (const Node& item : node.kind() == Node::Kind::map ? node.map() : node.list()) {
-        Node changed = with_absolute_files(item);
+        Node changed = with_absolute_files(item, is_path);
         changed.key = item.key;
         changed.key_written = item.key_written;
         result.append(std::move(changed));
@@ -57,7 +60,7 @@ public:
                           values(overridden()),
                           {},
                           variables.expand(document_["set"]),
-                          with_absolute_files(variables.expand(document_["steps"])),
+                          with_absolute_files(variables.expand(document_["steps"]), names_file),
                           variables.expand(document_["faults"]),
                           variables.expand(document_["expect"]),
                           {}};
@@ -70,6 +73,8 @@ public:
         }
         scenario.platform = resolve_platform(with_files_from(scenario.set), variables);
         remote::place_cards(scenario.platform, scenario.set);
+        scenario.platform = with_absolute_files(scenario.platform, names_token);
+        scenario.set = with_absolute_files(scenario.set, names_token);
         variables.expand_reference(document_["platform"]);
         refuse_idle_variables(variables);
         for (const std::string& variable : variables.names()) {

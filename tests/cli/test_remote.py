@@ -153,6 +153,18 @@ def test_what_cannot_be_connected_is_refused_before_the_run(twinbed):
     assert "no bridge" in twinbed.call("run", "vnx/rtt", "--record", code=2).stderr
 
 
+def test_a_token_file_lies_beside_its_scenario_and_is_not_recorded(twinbed):
+    folder = twinbed.folder / "lab"
+    folder.mkdir()
+    (folder / "token").write_text("open sesame\n")
+    with serving(twinbed, "alveo-pair", None, "--token-file", "lab/token") as server:
+        card = {"model": "remote", "address": server.address, "token_file": "token"}
+        scenario = twinbed.scenario(TWO_READS, {"components": {"w0": card}}).rename(folder / "reads.yaml")
+        result = twinbed.run(scenario, None, "--record")
+        assert "token" in twinbed.call("run", scenario, "--set", "w0.token_file=", code=2).stderr
+    assert not any(b"sesame" in file.read_bytes() for file in result.folder.iterdir())
+
+
 def test_a_shadow_that_is_the_same_twin_differs_nowhere(twinbed):
     with serving(twinbed, "vnx/rtt") as server:
         other = p.Client(server)

@@ -44,6 +44,7 @@ void Link::greet(const std::string& name) {
         found = std::ranges::find_if(devices, is_card);
     if (found == devices.end()) {
         std::vector<std::string> names;
+        names.reserve(devices.size());
         for (const Device::Metadata& device : devices) names.push_back(printable(device.name));
         server_.device.refuse(fmt::format("{} has no card '{}'; set {}; {}", address(), wanted, server_.device.path(),
                                           suggest(wanted, names)));
