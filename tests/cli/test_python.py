@@ -217,6 +217,13 @@ def test_a_drive_has_registers_but_is_no_card():
         assert twin.cards == []
 
 
+def test_a_remote_card_is_a_card(twin):
+    with serve("alveo-pair", {"w0.remote": twin.address, "w1.remote": twin.address}) as relay:
+        assert [card.name for card in relay.cards] == ["w0", "w1"]
+        relay["w1"].write(f"{GENERATOR}.dest_id", 9)
+    assert twin["w1"].read(f"{GENERATOR}.dest_id") == 9
+
+
 def test_token(tmp_path):
     (tmp_path / "token").write_text("open sesame\n")
     with serve("alveo-pair", token_file=tmp_path / "token") as twin:

@@ -59,8 +59,8 @@ class Twin:
 
     @property
     def cards(self) -> list[Card]:
-        """The Alveo cards among the devices."""
-        return [card for card in self.devices.values() if card.description.model == "alveo"]
+        """The Alveo cards among the devices, and those that other servers hold."""
+        return [card for card in self.devices.values() if card.description.model in ("alveo", "remote")]
 
     def close(self) -> None:
         """Frees this client's buffers. The server goes on."""
