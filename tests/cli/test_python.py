@@ -174,7 +174,7 @@ def test_pulls_a_cable_and_traces(twin):
     twin.unplug()
     assert twin["w1"].wait_until(link, 0)
     twin.plug()
-    assert twin["w1"].wait_until(link, 1)
+    assert twin["w1"].wait_until(link, 1, timeout=float("inf"))
     with pytest.raises(Refused, match="lnk"):
         twin.unplug("lnk")
 
@@ -224,8 +224,9 @@ def test_a_remote_card_is_a_card(twin):
     assert twin["w1"].read(f"{GENERATOR}.dest_id") == 9
 
 
-def test_token(tmp_path):
-    (tmp_path / "token").write_text("open sesame\n")
+@pytest.mark.parametrize("saved", [b"open sesame\n", b"\xef\xbb\xbfopen sesame\r\n"], ids=["unix", "windows"])
+def test_token(tmp_path, saved):
+    (tmp_path / "token").write_bytes(saved)
     with serve("alveo-pair", token_file=tmp_path / "token") as twin:
         connect(twin.address, "open sesame").close()
         with pytest.raises(ConnectionLost, match="token"):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -76,7 +77,7 @@ class Card:
     def wait_until(self, name: str, value: int, *, at_least: bool = False, timeout: float | None = None) -> bool:
         """False after `timeout` seconds of the server's clock. With no timeout, raises Stalled if it cannot end."""
         location = self.find(name)
-        if timeout is None:
+        if timeout is None or timeout == math.inf:
             watch = StallWatch(self.twin, self.name, f"{name} to be {'at least ' if at_least else ''}{value}")
             while not self.poll(location, value, at_least)[0]:
                 watch.check()

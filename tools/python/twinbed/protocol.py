@@ -74,7 +74,7 @@ def find_token(file: str | os.PathLike[str] | None = None) -> str:
     if file is None:
         return os.environ.get("TWINBED_TOKEN", "").strip()
     try:
-        token = Path(file).read_text(encoding="utf-8").strip()
+        token = Path(file).read_text(encoding="utf-8-sig").strip()
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot read the token: {error}") from None
     if not 0 < len(token.encode()) <= MAX_SMALL_BODY:
