@@ -15,6 +15,9 @@ void catch_interrupts() {
     struct sigaction action {};
     action.sa_handler = [](int) { requested = 1; };
     for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+    struct sigaction before {};
+    sigaction(SIGHUP, nullptr, &before);
+    if (before.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // as it is under nohup
 }
 
 bool interrupt_requested() { return requested != 0; }

@@ -2,7 +2,8 @@
 
 namespace twinbed {
 
-/// From now on, Ctrl-C and SIGTERM only make interrupt_requested() true, so that the program can end in good order.
+/// From now on, Ctrl-C, SIGTERM and SIGHUP only make interrupt_requested() true, so that the program can end in good
+/// order.
 void catch_interrupts();
 bool interrupt_requested();
 

@@ -13,6 +13,7 @@ platform:
       to_ip: 192.0.2.2
       to_port: 2574
       from_port: 40000
+      ports: 256
       reply_port: $reply_port
       reply_spacing: $reply_spacing
       time: $time
@@ -30,5 +31,8 @@ vars:
   timeout: 2 s
   forever: {by: jobs, 0: on, else: off}
 steps:
-  - matmul.server: {dialect: $dialect, jobs: $jobs, send: $send, timeout: $timeout}
+  # The bridge knows its clients by their source ports, and itself turns to reply_port.
+  - matmul.server: {reply_port: 0, dialect: $dialect, jobs: $jobs, send: $send, timeout: $timeout}
   - listen: {forever: $forever}
+expect:
+  - findings.job-timeout == 0

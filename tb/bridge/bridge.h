@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <span>
 
 #include "models/core/param.h"
@@ -64,6 +65,8 @@ private:
     std::size_t number_ = 0;
 };
 
+/// Prints a line on standard error. Nobody may be reading that any more, which is no reason to end a run.
+inline void tell(const std::string& line) { static_cast<void>(std::fputs((line + "\n").c_str(), stderr)); }
 /// The same span of real time.
 inline net::Wall::duration real(Time time) { return std::chrono::nanoseconds(time.ps / (1_ns).ps); }
 

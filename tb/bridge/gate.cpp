@@ -1,6 +1,5 @@
 #include "tb/bridge/gate.h"
 
-#include <cstdio>
 #include <utility>
 
 #include <fmt/core.h>
@@ -75,10 +74,9 @@ void Gate::announce() const {
     for (const End& end : ends_) {
         const bool is_udp = std::string_view(end.identity.kind) == "udp";
         const std::string address = end.transport->address();
-        if (&end != &ends_.back())
-            fmt::print(stderr, "{}: {}{}\n", end.identity.where, is_udp ? "UDP on " : "", address);
+        if (&end != &ends_.back()) tell(fmt::format("{}: {}{}", end.identity.where, is_udp ? "UDP on " : "", address));
     }
-    fmt::print(stderr, "listening on {}\n", ends_.back().transport->address());
+    tell("listening on " + ends_.back().transport->address());
 }
 
 void Gate::run_live() {
@@ -100,10 +98,12 @@ void Gate::run_live() {
 /// their sockets by themselves, whenever they are asked.
 void Gate::look_at_sockets() {
     const net::Wall::time_point now = net::Wall::now();
-    if (now < next_look_) return;
+    if (!is_open_ || !reactor_ || now < next_look_) return;
     next_look_ = now + real(shortest_wait);
     reactor_->poll();
-    for (End& end : ends_) end.transport->keep_deadlines();
+    for (End& end : ends_) {
+        if (end.transport) end.transport->keep_deadlines();
+    }
 }
 void Gate::run_replay() {
     while (!host_.stopping()) {
@@ -177,6 +177,7 @@ bool Gate::admit_paced(End& end, Time next) {
         deliver(end, std::exchange(end.waiting, std::nullopt).value());
         end.due = Time::never();
         if (!end.identity.carries_frames) break;
+        clock_.slip_to(now);
     }
     return true;
 }
@@ -198,7 +199,7 @@ Time Gate::catch_up_until(const End& end) {
 
 void Gate::deliver(End& end, net::Input input) {
     const Time now = Simulation::now();
-    input.still = Simulation::next_activity() == Time::never();
+    input.flag = !has_remote_cards && Simulation::next_activity() == Time::never();
     tape_.note_input(end.channel, now, input);
     stall_reported_ = input.kind == net::Input::Kind::stalled;
     settled_at_ = now + *end.identity.timing.settle;

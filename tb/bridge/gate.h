@@ -16,6 +16,8 @@ class Gate : Pinned {
 public:
     Gate(Host& host, Tape& tape) : host_(host), tape_(tape) {}
 
+    Tape& tape() const { return tape_; }
+
     void add(Bridge& bridge);
 
     /// For a step that will call open() itself, once the platform is ready. Otherwise the run does so as it starts.
@@ -36,6 +38,12 @@ public:
     void close(Result& result);
 
     const char* policy() const { return paced_ ? "paced" : "lockstep"; }
+
+    /// Lets nothing in. Whatever holds the simulation for long calls it, so that clients get their signs of life.
+    void look_at_sockets();
+
+    /// What those are doing is out of sight, so the twin never counts as still.
+    bool has_remote_cards = false;
 
 private:
     friend class Bridge;
@@ -60,7 +68,7 @@ private:
     void choose_policy();
     void announce() const;
     void run_live();
-    void look_at_sockets();
+
     void run_replay();
     void move_in_lockstep(Time next);
     void move_paced(Time next, Time allowed);

@@ -15,7 +15,8 @@ void Outside::attach(const Platform& platform, Devices& devices) {
     for (Model* model : platform.models()) {
         if (auto* bridge = dynamic_cast<Bridge*>(model)) gate_.add(*bridge);
         if (auto* card = dynamic_cast<remote::Card*>(model)) {
-            auto device = std::make_unique<remote::RemoteCard>(*card, host_, tape_);
+            auto device = std::make_unique<remote::RemoteCard>(*card, host_, gate_);
+            gate_.has_remote_cards = true;
             remotes_.push_back(&device->link());
             devices[card->path()] = std::move(device);
         } else if (auto* shadow = dynamic_cast<remote::Shadow*>(model)) {
@@ -23,7 +24,7 @@ void Outside::attach(const Platform& platform, Devices& devices) {
             if (part == platform.parts().end() || part->model != "alveo")
                 shadow->of.refuse(fmt::format("'{}' is no simulated Alveo card; name one", *shadow->of));
             std::unique_ptr<Device>& place = devices.at(*shadow->of);
-            auto device = std::make_unique<remote::ShadowedCard>(std::move(place), *shadow, host_, tape_);
+            auto device = std::make_unique<remote::ShadowedCard>(std::move(place), *shadow, host_, gate_);
             shadows_.push_back(device.get());
             place = std::move(device);
         }
@@ -43,7 +44,7 @@ void Outside::prepare(Lab& lab) {
 void Outside::start(Lab& lab) {
     tape_.open(lab.folder());
     if (gate_.opens_at_start()) gate_.open();
-    if (!tape_.is_replaying() || !tape_.end().interrupted) return;
+    if (!was_interrupted()) return;
     host_.spawn([this] {
         host_.sleep(tape_.end().time);
         if (!host_.stopping()) simulation().pause();

@@ -32,6 +32,8 @@ public:
     /// Before the run. Throws OutputError.
     void start(Lab& lab);
 
+    /// Whether this replays a run that was interrupted.
+    bool was_interrupted() const { return tape_.is_replaying() && tape_.end().interrupted; }
     /// After it, however it has ended.
     void finish(Lab& lab, Result& result);
 

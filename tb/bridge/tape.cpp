@@ -74,7 +74,7 @@ void Tape::write(const Entry& entry, std::span<const std::uint8_t> bytes) {
 void Tape::note_input(int channel, Time now, const net::Input& input) {
     if (!is_recording()) return;
     write({now.ps, input.peer, static_cast<std::uint32_t>(input.bytes.size()), static_cast<std::uint16_t>(channel),
-           static_cast<std::uint8_t>(input.kind), input.still},
+           static_cast<std::uint8_t>(input.kind), input.flag},
           input.bytes);
 }
 

@@ -15,7 +15,7 @@ public:
     Time allowed() const { return real_time() - slipped_; }
 
     /// Gives up the time by which the simulation is behind `now`. If it made that up later, a simulated timeout would
-    /// run faster than the peer's reply.
+    /// run faster than the peer's next message.
     void slip_to(Time now) { slipped_ = std::max(slipped_, real_time() - now); }
 
     void measure_lag(Time now) { greatest_lag_ = std::max(greatest_lag_, real_time() - now); }

@@ -282,7 +282,7 @@ Status Testbench::simulate() {
         end_hosts();
         if (end == Simulation::End::starved) return Status::stalled;
         // A step may have cut its work short, even if that let the run finish.
-        finished_ &= !interrupt_requested();
+        finished_ &= !interrupt_requested() && !outside_.was_interrupted();
         return end == Simulation::End::paused && !finished_ ? Status::interrupted : Status::passed;
     } catch (const remote::LinkError& error) {
         fail("peer-failed", error.where, fmt::format("The run could not go on: {}.", error.what()));

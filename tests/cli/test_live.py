@@ -124,6 +124,28 @@ def test_a_paced_timeout_waits_for_real_time_even_after_the_twin_has_lagged(twin
         assert not server.interrupt().codes
 
 
+def test_a_twin_that_was_held_up_does_not_race_past_a_steady_client(twinbed):
+    rng = random.Random(4)
+    a, b = f.matrix(rng, 50), f.matrix(rng, 50)
+    with live(twinbed, "live/matmul", {"jobs": 1, "reply_port": 0, "timeout": "1 s"}) as server, udp_socket() as client:
+        for number, payload in enumerate(f.requests(a, b, "v2")):
+            client.sendto(payload, server.place)
+            time.sleep(0.2)
+            if number in (0, 11):
+                server.process.send_signal(p.signal.SIGCONT if number else p.signal.SIGSTOP)
+        assert not server.result().codes - {"rough-estimate"}
+
+
+def test_each_client_gets_its_own_product(twinbed):
+    rng = random.Random(5)
+    jobs = [(udp_socket(), f.matrix(rng, n), f.matrix(rng, n)) for n in (64, 30)]
+    with live(twinbed, "live/matmul", {"reply_port": 0}) as server:
+        for client, a, b in jobs:
+            ask_for_product(client, server.place, a, b, "v2")
+        for client, a, b in jobs:
+            assert take_product(client, len(a), "v2") == f.product(a, b)
+
+
 def test_an_address_in_a_frame_never_becomes_a_target(twinbed):
     with udp_socket("127.0.0.1") as bystander, p.serving(twinbed, "alveo-host", {"listen": "127.0.0.12:0"}) as server:
         client = p.Client(server)

@@ -5,10 +5,11 @@ import json
 import signal
 import socket
 import threading
+import time
 
 import peers as p
 import pytest
-from helpers import CONNECT, NEAR, PRODUCER, START, expect, read, start, until_idle, wait, write
+from helpers import CONNECT, NEAR, PRODUCER, SANITIZED, START, expect, read, start, until_idle, wait, write
 from peers import serving
 
 FEW = {"packets": 3000}
@@ -71,25 +72,47 @@ def test_a_remote_stall_ends_the_run_with_its_cause(twinbed):
     assert result.finding("arp-miss")["where"] == "w0.networklayer_1"
 
 
-def test_ctrl_c_ends_a_remote_wait_with_partial_results(twinbed):
+def test_a_stall_is_reported_through_a_twin_that_serves_remote_cards(twinbed):
+    with serving(twinbed) as far, serving(twinbed, "alveo-pair", remote(far)) as near:
+        assert p.Client(near).poll("w0.cmac_1.version", 0).status == p.STALLED
+
+
+def test_the_clients_of_a_twin_get_signs_of_life_while_its_shadow_is_silent(twinbed):
+    with serving(twinbed) as card, failing_after(card, 1, b"") as address:
+        settings = {"w0.shadow": address, "w0_shadow.timeout": "2 s"}
+        with serving(twinbed, "alveo-pair", settings) as server:
+            client = p.Client(server)
+            assert client.read("w0.cmac_1.version") == 0x0301
+    assert client.signs_of_life > 0
+
+
+@pytest.mark.parametrize("role", ["remote", "shadow"])
+def test_ctrl_c_ends_a_wait_with_partial_results_that_replay(twinbed, role):
     with serving(twinbed, "vnx/throughput") as server:
         out = twinbed.folder / "cut"
-        command = [twinbed.binary, "run", "vnx/throughput", *p.sets({"packets": 10**12, **remote(server)}), "--record"]
+        command = [
+            twinbed.binary,
+            "run",
+            "vnx/throughput",
+            *p.sets({"packets": 10**12, f"w*.{role}": server.address}),
+            "--record",
+        ]
         with p.subprocess.Popen([*command, "--out", out], stdout=p.subprocess.PIPE) as run:
             watcher = p.Client(server)
-            while watcher.command("counters")["counters"]["link.a_to_b.frames"] < 1000:
+            while watcher.command("counters")["counters"]["link.a_to_b.frames"] < (1000 if role == "remote" else 1):
                 assert run.poll() is None
+            time.sleep(0.1)
             run.send_signal(signal.SIGINT)
             run.communicate(timeout=p.PATIENCE)
         assert run.returncode == 130
     result = p.Result(out, run)
-    assert result["packets.sent"] > 0
+    assert "packets.sent" in result.json["metrics"] and (role == "shadow" or result["packets.sent"] > 0)
     assert p.replay(twinbed, result).repeatable == result.repeatable
 
 
 @contextlib.contextmanager
-def failing_after(server, requests, misdeed):
-    """Passes some requests on to a server. Then it sends the misdeed, and with none hangs up."""
+def failing_after(server, requests, misdeed, again=b""):
+    """Passes some requests on to a server. Then it sends the misdeed, or with none hangs up, and `again` for ever."""
 
     def relay():
         with listener.accept()[0] as peer, contextlib.suppress(OSError):
@@ -103,6 +126,9 @@ def failing_after(server, requests, misdeed):
                 peer.sendall(p.REPLY.pack(len(body), *fields) + body)
             if misdeed is not None:
                 peer.sendall(misdeed)
+                while again:
+                    peer.sendall(again)
+                    time.sleep(0.02)
                 while peer.recv(4096):
                     pass
 
@@ -134,6 +160,15 @@ def test_a_server_that_fails_is_named_and_what_was_measured_is_kept(twinbed, wor
     assert address in message and words in message
     assert list(result.json["metrics"]) == ["first"]
     assert p.replay(twinbed, result).repeatable == result.repeatable
+
+
+@pytest.mark.skipif(SANITIZED, reason="its short timeout needs a server that answers hello quickly")
+@pytest.mark.parametrize("words", ["signs of life", "slow"])
+def test_a_server_cannot_keep_a_request_open_for_ever(twinbed, words):
+    message = b"1" if words == "slow" else p.REPLY.pack(0, p.WORKING, 0, 0, 0)
+    with serving(twinbed) as server, failing_after(server, 2, b"", again=message) as address:
+        result = twinbed.play(TWO_READS, {"w0.remote": address, "w0.timeout": "0.3 s"}, platform=ONE_CARD, code=1)
+    assert words in result.finding("peer-failed")["message"]
 
 
 def test_what_cannot_be_connected_is_refused_before_the_run(twinbed):

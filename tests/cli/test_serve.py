@@ -71,7 +71,7 @@ def test_lockstep_gives_one_result_however_the_client_dawdles(twinbed):
     assert all(318 <= cycles <= 342 for cycles in outcomes[0][0])
 
 
-@pytest.mark.parametrize("options", [[], ["--exact"]])
+@pytest.mark.parametrize("options", [["--pcap"], ["--exact"]])
 def test_a_paced_run_settles_before_a_buffer_is_read_and_replays_bit_for_bit(twinbed, options):
     with serving(twinbed, "alveo-pair", None, "--time", "paced", "--settle", "250ms", "--record") as server:
         client = Client(server)
@@ -251,6 +251,18 @@ def test_a_bad_peer_ends_its_own_connection_and_is_named(twinbed):
         assert any(client.name in line and words in line for line in result.stderr.splitlines())
     assert result.codes == {"peer-failed"}
     assert p.replay(twinbed, result).repeatable == result.repeatable
+
+
+def test_a_server_outlives_the_reader_of_its_messages_and_keeps_its_files_at_a_hang_up(twinbed):
+    with serving(twinbed, "alveo-pair", None, "--record") as server:
+        server.process.stderr.close()
+        stray = Client(server, greet=False)
+        stray.socket.sendall(b"GET / HTTP/1.1\r\n")
+        assert stray.reply().status == p.CLOSING
+        assert Client(server).read(VERSION) == 0x0301
+        server.process.send_signal(p.signal.SIGHUP)
+        assert server.process.wait(p.PATIENCE) == 130
+    assert (server.out / "bridges.rec").exists()
 
 
 def test_a_token_keeps_strangers_out_and_stays_out_of_the_files(twinbed):

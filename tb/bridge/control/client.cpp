@@ -25,7 +25,8 @@ public:
         if (!error) {
             asio::async_connect(socket_, places,
                                 [&](const ErrorCode& result, const tcp::endpoint&) { error = result; });
-            run_until(Wall::now() + timeout_, {});
+            allow_time_for(0);
+            run({});
         }
         if (error)
             fail(fmt::format("cannot be reached ({}); start 'twinbed serve' or the agent there", error.message()));
@@ -36,6 +37,7 @@ public:
     }
 
     void send(std::span<const std::uint8_t> head, std::span<const std::uint8_t> body = {}) {
+        allow_time_for(body.size());
         while (!head.empty() || !body.empty()) {
             ErrorCode error;
             const std::array parts{asio::buffer(head.data(), head.size()), asio::buffer(body.data(), body.size())};
@@ -48,6 +50,7 @@ public:
     }
 
     void receive(std::span<std::uint8_t> bytes, const std::function<void()>& meanwhile) {
+        allow_time_for(bytes.size());
         while (!bytes.empty()) {
             ErrorCode error;
             bytes = bytes.subspan(socket_.read_some(asio::buffer(bytes.data(), bytes.size()), error));
@@ -75,22 +78,28 @@ private:
     void await(tcp::socket::wait_type type, const ErrorCode& error, const std::function<void()>& meanwhile) {
         if (error == asio::error::eof) fail("has closed the connection");
         if (error != asio::error::would_block) fail(fmt::format("is no longer connected ({})", error.message()));
+        if (Wall::now() > deadline_) fail("is too slow");
         socket_.async_wait(type, [](const ErrorCode&) {});
-        run_until(Wall::now() + timeout_, meanwhile);
+        run(meanwhile);
     }
 
-    void run_until(Wall::time_point deadline, const std::function<void()>& meanwhile) {
+    /// One deadline for a whole message, or a peer could drip it for ever. It allows for a megabyte a second.
+    void allow_time_for(std::size_t bytes) { deadline_ = Wall::now() + timeout_ + std::chrono::microseconds(bytes); }
+
+    void run(const std::function<void()>& meanwhile) {
         constexpr std::chrono::milliseconds slice(100);
         context_.restart();
         while (context_.run_for(slice), !context_.stopped()) {
-            if (Wall::now() > deadline)
-                fail(fmt::format("has been silent for {:g} s", std::chrono::duration<double>(timeout_).count()));
+            if (Wall::now() > deadline_)
+                fail(fmt::format("has been silent for {:g} s, or too slow",
+                                 std::chrono::duration<double>(timeout_).count()));
             if (meanwhile) meanwhile();
         }
     }
 
     std::string name_;
     Wall::duration timeout_;
+    Wall::time_point deadline_;
     asio::io_context context_{1};
     tcp::socket socket_{context_};
 };
@@ -100,13 +109,21 @@ Client::Client(const net::Address& address, Wall::duration timeout)
 
 Client::~Client() = default;
 
+/// An access ends by itself, though a twin may first have to simulate much, and far slower than real time.
+Wall::time_point Client::deadline_of(const Request& request) const {
+    if (request.operation >= Operation::wait) return Wall::time_point::max();
+    const std::chrono::nanoseconds gap((request.not_before - std::min(request.not_before, latest_)) / 1000);
+    return Wall::now() + 30 * connection_->timeout() + 100 * gap;
+}
 Answer Client::call(Request request, std::span<const std::uint8_t> body) {
     request.size = static_cast<std::uint32_t>(body.size());
     connection_->send(bytes_in(request), body);
-    std::optional<Wall::time_point> cancelled;
+    Wall::time_point deadline = deadline_of(request);
+    bool cancelled = false;
     const std::function<void()> meanwhile = [&] {
-        if (cancelled || !should_cancel || !should_cancel()) return;
-        cancelled = Wall::now();
+        if (!should_cancel || !should_cancel() || cancelled) return;
+        cancelled = true;
+        deadline = std::min(deadline, Wall::now() + connection_->timeout());
         connection_->send(bytes_in(Request{.operation = Operation::cancel}));
     };
     while (true) {
@@ -114,13 +131,15 @@ Answer Client::call(Request request, std::span<const std::uint8_t> body) {
         if (answer.size > largest_body || answer.status > Status::closing || answer.took > answer.now)
             connection_->fail("sent a reply that the control protocol does not have");
         answer.body.resize(answer.size);
-        connection_->receive(answer.body, {});
+        connection_->receive(answer.body, meanwhile);
         if (answer.status == Status::closing)
             connection_->fail("has ended the connection: " + printable(net::text_of(answer.body).substr(0, 500)));
-        if (answer.status != Status::working) return answer;
+        if (answer.status != Status::working) {
+            latest_ = answer.now;
+            return answer;
+        }
         meanwhile();
-        if (cancelled && Wall::now() > *cancelled + connection_->timeout())
-            connection_->fail("goes on with a request that was cancelled");
+        if (Wall::now() > deadline) connection_->fail("shows signs of life, but does not end a request");
     }
 }
 

@@ -34,7 +34,11 @@ public:
 
 private:
     class Connection;
+
+    net::Wall::time_point deadline_of(const Request& request) const;
+
     std::unique_ptr<Connection> connection_;
+    std::uint64_t latest_ = 0;  // by the server's clock
 };
 
 }  // namespace twinbed::control

@@ -12,19 +12,21 @@
 
 namespace twinbed::control {
 
-Commands::Outcome Commands::run(const std::string& text, bool still) try {
+std::string Commands::run(const std::string& text, bool still) try {
+    concerned_files_ = false;
     const Json command = parse_message(text);
     const std::string name = command.at("do");
-    if (name == "findings" || name == "counters") return {text_of({{name, Json::parse(to_json(lab_.so_far()))[name]}})};
+    concerned_files_ = name.ends_with("_trace");
+    if (name == "findings" || name == "counters") return text_of({{name, Json::parse(to_json(lab_.so_far()))[name]}});
     if (name == "status") {
-        return {text_of({{"still", still},
-                         {"stall", still ? lab_.explain_stall() : ""},
-                         {"bridged", lab_.gate().carries_frames()},
-                         {"accesses", accesses_}})};
+        return text_of({{"still", still},
+                        {"stall", still ? lab_.explain_stall() : ""},
+                        {"bridged", lab_.gate().carries_frames()},
+                        {"accesses", accesses_}});
     }
     if (name == "stop_trace") {
         if (!trace_) throw InputError("no trace has been started");
-        return {text_of({{"files", stop_trace()}}), true};
+        return text_of({{"files", stop_trace()}});
     }
     if (name == "set") {
         Changes changes;
@@ -40,7 +42,7 @@ Commands::Outcome Commands::run(const std::string& text, bool still) try {
             fmt::format("there is no command '{}'; {}", printable(name),
                         suggest(name, {"findings", "counters", "status", "set", "start_trace", "stop_trace", "stop"})));
     }
-    return {"{}"};
+    return "{}";
 } catch (const Json::exception& error) {
     throw InputError(fmt::format("a command is a JSON object with 'do' and that command's keys ({})", error.what()));
 } catch (const OutputError& error) {
@@ -75,6 +77,7 @@ std::vector<std::string> Commands::stop_trace() {
 
 std::vector<Result::Finding> read_findings(const std::string& reply) try {
     std::vector<Result::Finding> findings;
+    if (reply.empty()) return findings;
     const Json json = parse_message(reply);
     for (const Json& one : json.at("findings")) {
         const double seconds = std::clamp<double>(one.at("time_s"), 0, longest_run.seconds());
@@ -85,6 +88,16 @@ std::vector<Result::Finding> read_findings(const std::string& reply) try {
     return findings;
 } catch (const std::exception&) {
     return {};
+}
+
+std::optional<std::string> read_stall(const std::string& reply) try {
+    if (reply.empty()) return std::nullopt;
+    const Json json = parse_message(reply);
+    return json.at("still") == true && json.at("bridged") == false
+               ? std::optional(printable(json.at("stall").get<std::string>()))
+               : std::nullopt;
+} catch (const std::exception&) {
+    return std::nullopt;
 }
 
 }  // namespace twinbed::control

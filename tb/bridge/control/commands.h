@@ -9,16 +9,13 @@ namespace twinbed::control {
 /// What a client can ask of a twin, but not of a card.
 class Commands {
 public:
-    struct Outcome {
-        std::string json;
-        bool names_files = false;  ///< which a replay has elsewhere
-    };
-
     explicit Commands(Lab& lab) : lab_(lab) {}
 
     /// `still` is whether nothing is left that could happen. Throws InputError.
-    Outcome run(const std::string& text, bool still);
+    std::string run(const std::string& text, bool still);
 
+    /// Whether the last command's reply depends on what this run writes, and where.
+    bool concerned_files() const { return concerned_files_; }
     void count_access() { ++accesses_; }
     bool asked_to_stop() const { return asked_to_stop_; }
 
@@ -30,6 +27,7 @@ private:
 
     Lab& lab_;
     bool asked_to_stop_ = false;
+    bool concerned_files_ = false;
     std::int64_t accesses_ = 0;
     std::unique_ptr<Recorder> trace_;
     std::filesystem::path trace_folder_;
@@ -37,5 +35,8 @@ private:
 
 /// The findings in the reply to the command of that name. None if it cannot be read.
 std::vector<Result::Finding> read_findings(const std::string& reply);
+
+/// The stall in the reply to `status`, if there is one that no frame can end.
+std::optional<std::string> read_stall(const std::string& reply);
 
 }  // namespace twinbed::control

@@ -64,6 +64,8 @@ Metadata::Entry register_from_json(const Json& json, std::uint64_t base) {
 Metadata device_from_json(const Json& json) {
     Metadata device{json.at("name"), {json.at("clock_hz")}, {json.at("nominal_clock_hz")}, 0, {}, {}};
     device.revision = json.value("revision", "");
+    const double slowest = json.value("model", "") == "alveo" ? 1e3 : 0;
+    if (std::min(device.clock, device.nominal_clock).value < slowest) throw std::range_error("clock");
     for (const Json& kernel : json.at("kernels")) {
         const std::string name = kernel.at("name");
         const std::uint64_t base = device.kernels[name] = kernel.at("base");

@@ -1,5 +1,3 @@
-#include <cstdio>
-
 #include <fmt/core.h>
 
 #include "tb/bridge/control/listener.h"
@@ -96,7 +94,7 @@ private:
         if (session.request) return;  // only a damaged recording has such a request
         session.peer = input.peer;
         const std::span<const std::uint8_t> bytes = session.request.emplace(std::move(input)).bytes;
-        session.call = {*session.peer, decode<Request>(bytes), bytes.subspan(sizeof(Request)), session.request->still};
+        session.call = {*session.peer, decode<Request>(bytes), bytes.subspan(sizeof(Request)), session.request->flag};
     }
 
     Session& free_session() {
@@ -136,7 +134,7 @@ private:
         if (++failures > most_reported) return;
         const std::string message = fmt::format("The client at {}. Its connection was closed{}.", what,
                                                 failures == most_reported ? "; no further ones are reported" : "");
-        fmt::print(stderr, "{}\n", message);
+        bridge::tell(message);
         lab->note("peer-failed", part.path(), message);
     }
 };

@@ -41,6 +41,7 @@ void Service::carry_out(Call& call) {
     } catch (const InputError& error) {
         answer_with(call, Status::refused, error.what());
     }
+    call.names_files = call.request.operation == Operation::command && commands_.concerned_files();
     call.reply.size = static_cast<std::uint32_t>(call.answer.size() - sizeof(Reply));
     call.reply.now = Simulation::now().ps;
     call.reply.took = (Simulation::now() - start).ps;
@@ -73,11 +74,8 @@ void Service::dispatch(Call& call) {
             if (call.cut_short) call.reply.status = Status::timed_out;
             return;
         case Operation::poll: return poll(call);
-        case Operation::command: {
-            const Commands::Outcome outcome = commands_.run({call.body.begin(), call.body.end()}, call.still);
-            call.names_files = outcome.names_files;
-            return answer_with(call, Status::ok, outcome.json);
-        }
+        case Operation::command:
+            return answer_with(call, Status::ok, commands_.run({call.body.begin(), call.body.end()}, call.still));
         default: throw InputError(fmt::format("there is no operation {}", static_cast<int>(operation)));
     }
 }

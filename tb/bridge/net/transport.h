@@ -32,7 +32,7 @@ struct Input {
     Kind kind = Kind::data;
     std::uint64_t peer = 0;
     Message bytes{};
-    bool still = false;  ///< whether the simulation had nothing left to do when this entered it
+    bool flag = false;  ///< for a request, that nothing was left to do; for a reply, that Ctrl-C had come
 };
 
 /// The real end of a bridge, which passes whole messages.

@@ -17,8 +17,8 @@ using control::Operation;
 using control::Request;
 using control::Status;
 
-Link::Link(Server& server, const std::string& name, bridge::Tape& tape)
-    : server_(server), tape_(tape), channel_(tape.add_channel(server.path())) {
+Link::Link(Server& server, const std::string& name, bridge::Gate& gate)
+    : server_(server), gate_(gate), channel_(tape_.add_channel(server.path())) {
     try {
         greet(name);
     } catch (const LinkError& error) {
@@ -57,10 +57,14 @@ void Link::greet(const std::string& name) {
 net::Input Link::ask(const Request& request, std::span<const std::uint8_t> body) try {
     if (!client_) {
         const net::Address place = server_.address.blamed_for([&] { return net::Address::parse(address()); });
-        client_.emplace(place, bridge::real(*server_.timeout)).should_cancel = interrupt_requested;
+        client_.emplace(place, bridge::real(*server_.timeout)).should_cancel = [this] {
+            gate_.look_at_sockets();
+            return interrupt_requested();
+        };
     }
+    gate_.look_at_sockets();
     const Answer answer = client_->call(request, body);
-    return {net::Input::Kind::data, 0, control::encode<control::Reply>(answer, answer.body)};
+    return {net::Input::Kind::data, 0, control::encode<control::Reply>(answer, answer.body), interrupt_requested()};
 } catch (const control::PeerError& error) {
     return {net::Input::Kind::failed, 0, net::message_of(error.what())};
 }
@@ -76,6 +80,7 @@ Answer Link::exchange(const Request& request, std::span<const std::uint8_t> body
     if (!tape_.difference().empty()) break_off("the recording has no reply to this request");
     net::Input input = tape_.is_replaying() ? tape_.take_input(channel_) : ask(request, body);
     tape_.note_input(channel_, Simulation::now(), input);
+    interrupted_ = input.flag;
     if (input.kind != net::Input::Kind::data || input.bytes.size() < sizeof(control::Reply))
         break_off(net::text_of(input.bytes));
     Answer answer{control::decode<control::Reply>(input.bytes), std::move(input.bytes)};
@@ -144,16 +149,25 @@ std::uint64_t Link::allocate(std::int64_t size, int bank) {
     return call(Simulation::now(), request).value;
 }
 
-std::vector<Result::Finding> Link::findings(Time now) try {
-    const Answer answer = exchange({.operation = Operation::command}, net::message_of(R"({"do": "findings"})"));
-    std::vector<Result::Finding> found = control::read_findings(net::text_of(answer.body));
+/// Empty for a card, which has no commands.
+std::string Link::command(const char* name) try {
+    if (!has_commands_) return "";
+    const std::string text = fmt::format(R"({{"do": "{}"}})", name);
+    return net::text_of(exchange({.operation = Operation::command}, net::message_of(text)).body);
+} catch (const InputError&) {
+    has_commands_ = false;
+    return "";
+}
+
+std::optional<std::string> Link::stall() { return control::read_stall(command("status")); }
+
+std::vector<Result::Finding> Link::findings(Time now) {
+    std::vector<Result::Finding> found = control::read_findings(command("findings"));
     const Time since{static_cast<std::int64_t>(std::min<std::uint64_t>(connected_at_, longest_run.ps))};
     std::erase_if(found,
                   [&](const Result::Finding& finding) { return finding.time < since || finding.where == "control"; });
     for (Result::Finding& finding : found) finding.time = std::min(finding.time - since, now);
     return found;
-} catch (const InputError&) {
-    return {};  // a card has none
 }
 
 Result::Bridge Link::report(const char* kind) const { return {server_.path(), kind, policy_, address(), lag_}; }

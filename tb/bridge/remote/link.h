@@ -1,8 +1,8 @@
 #pragma once
 
 #include "tb/bridge/control/client.h"
+#include "tb/bridge/gate.h"
 #include "tb/bridge/remote/components.h"
-#include "tb/bridge/tape.h"
 #include "tb/output/result.h"
 #include "tb/workloads/device.h"
 
@@ -22,7 +22,7 @@ public:
 class Link : Pinned {
 public:
     /// `name` is the card's in this platform. Throws InputError.
-    Link(Server& server, const std::string& name, bridge::Tape& tape);
+    Link(Server& server, const std::string& name, bridge::Gate& gate);
 
     const Device::Metadata& metadata() const { return metadata_; }
     const std::string& address() const { return *server_.address; }
@@ -39,23 +39,32 @@ public:
 
     std::uint64_t allocate(std::int64_t size, int bank);
 
+    /// Who waits for what, if the other end is a twin that has nothing left to do.
+    std::optional<std::string> stall();
     /// What a twin at the other end has found since this connected.
     std::vector<Result::Finding> findings(Time now);
 
     Result::Bridge report(const char* kind) const;
     bool is_broken() const { return broken_; }
 
+    /// Whether Ctrl-C had been pressed by the last reply. Unlike the signal, this is the same in a replay.
+    bool was_interrupted() const { return interrupted_; }
+
 private:
     control::Answer exchange(const control::Request& request, std::span<const std::uint8_t> body);
     net::Input ask(const control::Request& request, std::span<const std::uint8_t> body);
+    std::string command(const char* name);
     void greet(const std::string& name);
     [[noreturn]] void break_off(const std::string& what);
 
     Server& server_;
-    bridge::Tape& tape_;
+    bridge::Gate& gate_;
+    bridge::Tape& tape_ = gate_.tape();
     int channel_;
     std::optional<control::Client> client_;
     bool broken_ = false;
+    bool interrupted_ = false;
+    bool has_commands_ = true;
     std::string policy_;
     std::uint16_t device_ = 0;
     Device::Metadata metadata_{};

@@ -15,7 +15,7 @@ const Models::Add<Card> remote_model{"remote",
 
 using control::Operation;
 
-RemoteCard::RemoteCard(Card& card, Host& host, bridge::Tape& tape) : host_(host), link_(card, card.path(), tape) {
+RemoteCard::RemoteCard(Card& card, Host& host, bridge::Gate& gate) : host_(host), link_(card, card.path(), gate) {
     const auto differs = [&](const char* what, const std::string& expected, const std::string& found) {
         card.differs.raise({}, [&] {
             return fmt::format(
@@ -75,17 +75,24 @@ bool RemoteCard::wait_until(const Condition& condition) {
 /// The card polls by itself, but only until something else is due here.
 bool RemoteCard::poll(const Condition& condition, std::string& stall) {
     const Time deadline = condition.deadline(Simulation::now());
-    while (true) {
+    constexpr int polls_per_question = 16;
+    for (std::int64_t round = 1;; ++round) {
         const Time now = Simulation::now();
         const Time until = host_.stopping() ? now : std::min(deadline, Simulation::next_activity());
         const control::Answer answer = link_.poll(now, until, condition.reg.address, condition);
         // A card whose clock is coarse must not keep time from moving.
-        sleep_until(std::max(end_of(answer), now + 1_ps));
+        sleep_until(answer.took > 0 ? end_of(answer) : now + 1_us);
         const bool goes_on = !condition.goes_on || condition.goes_on(answer.value);
         if (answer.status == control::Status::ok) return true;
         if (!goes_on || host_.stopping() || Simulation::now() >= deadline) return false;
-        if (answer.status != control::Status::stalled) continue;
-        stall = printable(net::text_of(answer.body));
+        // A twin reports a stall only to a poll without a timeout, which it never gets while something else goes on
+        // here.
+        std::optional<std::string> found;
+        if (answer.status == control::Status::stalled) found = printable(net::text_of(answer.body));
+        if (!found && deadline == Time::never() && round % polls_per_question == 0) found = link_.stall();
+        // The card may have changed between the poll and the question.
+        if (!found || condition.holds(peek(condition.reg))) continue;
+        stall = *found;
         host_.doze(deadline, nullptr);
     }
 }

@@ -9,7 +9,7 @@ namespace twinbed::remote {
 class RemoteCard final : public Device {
 public:
     /// Throws InputError.
-    RemoteCard(Card& card, Host& host, bridge::Tape& tape);
+    RemoteCard(Card& card, Host& host, bridge::Gate& gate);
 
     Link& link() { return link_; }
 

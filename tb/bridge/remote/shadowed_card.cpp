@@ -1,13 +1,11 @@
 #include "tb/bridge/remote/shadowed_card.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <numeric>
 
 #include <fmt/core.h>
 
 #include "models/core/bytes.h"
-#include "models/core/interrupt.h"
 #include "models/core/simulation.h"
 
 namespace twinbed::remote {
@@ -21,8 +19,8 @@ std::string in_both_bases(std::uint64_t value) { return fmt::format("{0} ({0:#x}
 
 using control::Operation;
 
-ShadowedCard::ShadowedCard(std::unique_ptr<Device> twin, Shadow& shadow, Host& host, bridge::Tape& tape)
-    : twin_(std::move(twin)), shadow_(shadow), host_(host), link_(shadow, *shadow.of, tape) {
+ShadowedCard::ShadowedCard(std::unique_ptr<Device> twin, Shadow& shadow, Host& host, bridge::Gate& gate)
+    : twin_(std::move(twin)), shadow_(shadow), host_(host), link_(shadow, *shadow.of, gate) {
     check_design();
 }
 
@@ -49,7 +47,7 @@ void ShadowedCard::on_card(const std::function<void()>& action) {
     } catch (const std::runtime_error& error) {
         failure_ =
             fmt::format("{}, at {}. Nothing was compared after that.", error.what(), format_time(Simulation::now()));
-        fmt::print(stderr, "{}\n", failure_);
+        bridge::tell(failure_);
     }
 }
 
@@ -161,14 +159,15 @@ bool ShadowedCard::wait_until(const Condition& condition) {
     Time start = Simulation::now();
     const Time deadline = condition.deadline(start);
     const bool holds = twin_->wait_until(condition);
-    if (interrupt_requested()) return holds;
+
     on_card([&] {
         const Time until = std::min(deadline, Simulation::now() + (holds ? *shadow_.timeout : 1_ms));
         control::Answer answer;
         do {
             answer = link_.poll(start, until, register_on_card(condition.reg.address), condition);
             start = std::max(end_of(answer), start + 1_us);
-        } while (answer.status == control::Status::timed_out && start < until && !interrupt_requested());
+        } while (answer.status == control::Status::timed_out && start < until && !link_.was_interrupted());
+        if (link_.was_interrupted()) return;
         ++shadow_.compared;
         if (holds == (answer.status == control::Status::ok)) return;
         differ(fmt::format("the wait until {} {}", condition.reg.path, condition.text),

@@ -19,7 +19,7 @@ public:
     };
 
     /// Throws InputError if the card lacks one of the twin's kernels, or has its registers elsewhere.
-    ShadowedCard(std::unique_ptr<Device> twin, Shadow& shadow, Host& host, bridge::Tape& tape);
+    ShadowedCard(std::unique_ptr<Device> twin, Shadow& shadow, Host& host, bridge::Gate& gate);
 
     Link& link() { return link_; }
     const Shadow& shadow() const { return shadow_; }

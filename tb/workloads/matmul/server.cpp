@@ -70,8 +70,9 @@ bool Server::multiply(Marks& marks, std::int64_t n, const std::array<gpu::Buffer
 void Server::reply(const Marks& marks, std::int64_t n, const gpu::Buffer& c, const ethernet::Datagram& request) {
     account_for_reply();
     replying_ = marks;
+    const std::uint16_t port = *settings_.reply_to == 0 ? request.from.port : *settings_.reply_to;
     replier_->send(
-        {c, n, {request.to.mac, request.to.ip, reply_source_port}, {request.from.mac, request.from.ip, reply_port}});
+        {c, n, {request.to.mac, request.to.ip, reply_source_port}, {request.from.mac, request.from.ip, port}});
 }
 
 void Server::end_job() {

@@ -17,6 +17,12 @@ struct ServerSettings : Scope {
     Param<std::string> send{this, "send", "gpu", "What sends the reply", one_of({"gpu", "cpu"})};
     Param<int> jobs{this, "jobs", 0, "Jobs for which the run waits after its last step", between(0, 1'000'000)};
     Param<int> port{this, "port", request_port, "The UDP port of requests", between(0, 65'535), Origin::source};
+    Param<int> reply_to{this,
+                        "reply_port",
+                        reply_port,
+                        "That of replies; 0 for the port of the job's first request",
+                        between(0, 65'535),
+                        Origin::source};
     FormatSettings format{this, "server"};
     // A full ring costs the repaired server time, and no packet. It does not idle beside a backlog, either.
     nic::KernelSettings kernel{this, is_original() ? 0 : 16'384};
