@@ -51,10 +51,12 @@ add_subdirectory(models/nic)
 add_subdirectory(models/gpu)
 add_subdirectory(models/nvme)
 add_subdirectory(models/mcu)
+add_subdirectory(models/aocl)
 add_subdirectory(platforms)
 add_subdirectory(tb)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/measure_gpu)
+add_subdirectory(tools/opencl)
 
 # How tools/lint compiles the sources.
 set(lint_includes ${OPENBLAS_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})

@@ -35,7 +35,7 @@ std::vector<Node> loop_values(const Node& values) {
     return range;
 }
 
-/// The component's own parameters win over the preset's.
+/// The component's own parameters win over the preset's, unless they are the word `preset`.
 void apply_preset(Node& component, const Node& reference) {
     const Node preset = load_document(FileKind::preset, reference);
     const Node& model = preset.require("model");
@@ -54,7 +54,8 @@ void apply_preset(Node& component, const Node& reference) {
                 value.refuse_key(fmt::format("the preset gives '{}' twice; remove one", value.key));
             value.text();
             seen.put(value.key, value);
-            if (!component.find(value.key)) component.put(value.key, value);
+            const Node* own = component.find(value.key);
+            if (!own || own->text() == "preset") component.put(value.key, value);
         }
     }
 }

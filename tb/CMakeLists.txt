@@ -1,5 +1,6 @@
 twinbed_layer(tb
   SOURCES
+    bridge/control/board_commands.cpp
     bridge/control/client.cpp
     bridge/control/commands.cpp
     bridge/control/description.cpp
@@ -58,6 +59,10 @@ twinbed_layer(tb
     tflite/operations.cpp
     tflite/reader.cpp
     tflite/weighted_layers.cpp
+    workloads/aocl/benchmarks.cpp
+    workloads/aocl/report.cpp
+    workloads/aocl/runtime.cpp
+    workloads/aocl/vadd.cpp
     workloads/buffers.cpp
     workloads/device.cpp
     workloads/dma_memory.cpp
@@ -147,7 +152,7 @@ twinbed_layer(tb
     workloads/vnx/throughput.cpp
     workloads/vnx/transfer.cpp
     workloads/workload.cpp
-  USES platforms alveo gpu host mcu nic nvme
+  USES platforms alveo aocl gpu host mcu nic nvme
   LIBRARIES Boost::headers Threads::Threads nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
 )
 target_include_directories(twinbed_tb SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})

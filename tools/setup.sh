@@ -26,6 +26,19 @@ need_riscv_gcc() {
   install_missing "gcc-riscv64-unknown-elf:command -v \"\${TWINBED_RISCV_GCC:-riscv64-unknown-elf-gcc}\""
 }
 
+# What the OpenCL driver is built with, and the clang and built-in functions that aoc takes from PoCL.
+need_opencl() {
+  install_missing "ocl-icd-opencl-dev:pkg-config OpenCL && has_header CL/cl_icd.h" "zlib1g-dev:pkg-config zlib" \
+    "libboost-context-dev:c++ -print-file-name=libboost_context.so | grep /" "python3:command -v python3" \
+    "pocl-opencl-icd:ls \"\${TWINBED_POCL_DATA:-/usr/share/pocl}\"/kernel-*.bc"
+}
+
+build_opencl() {
+  need_opencl
+  [ -e "$root/build/opencl/twinbed.icd" ] || configure "$root/build"
+  cmake --build "$root/build" --target twinbed_opencl --parallel "$(nproc)" | { grep -v 'no work to do' || true; } >&2
+}
+
 has_header() {
   printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | c++ -E -x c++ -
 }

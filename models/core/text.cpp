@@ -88,8 +88,10 @@ std::string suggest(std::string_view name, const std::vector<std::string>& valid
     if (valid.empty()) return "there is none to choose from";
     const std::string& nearest =
         *std::ranges::min_element(valid, {}, [&](const std::string& other) { return edit_distance(name, other); });
-    if (is_near(name, nearest) || valid.size() > most_listed) return "did you mean '" + nearest + "'?";
-    return "choose from: " + join(valid, ", ");
+    if (is_near(name, nearest)) return "did you mean '" + nearest + "'?";
+    if (valid.size() <= most_listed) return "choose from: " + join(valid, ", ");
+    const auto longer = std::ranges::find_if(valid, [&](const std::string& other) { return other.starts_with(name); });
+    return "did you mean '" + (longer == valid.end() ? nearest : *longer) + "'?";
 }
 
 }  // namespace twinbed

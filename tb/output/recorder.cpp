@@ -43,10 +43,11 @@ void check_pattern(const Platform& platform, const std::string& pattern) {
     throw InputError({"--signals " + pattern}, "no signal matches; " + suggest(pattern, names));
 }
 
-/// The family is the folder that a scenario is in, and a scenario of the user's gets the first shipped view.
+/// The family is the folder that a scenario is in, or the first word of a served platform's name. A scenario of the
+/// user's gets the first shipped view.
 std::filesystem::path view_for(const std::string& scenario) {
     const std::filesystem::path folder = data_folder() / "waveforms";
-    const std::filesystem::path own = folder / (scenario.substr(0, scenario.find('/')) + ".gtkw");
+    const std::filesystem::path own = folder / (scenario.substr(0, scenario.find_first_of("/-")) + ".gtkw");
     std::error_code unreachable;
     return std::filesystem::exists(own, unreachable) ? own : folder / "vnx.gtkw";
 }

@@ -14,6 +14,7 @@
 #include "tb/bridge/remote/link.h"
 #include "tb/scenario/collect.h"
 #include "tb/scenario/published.h"
+#include "tb/workloads/aocl/runtime.h"
 #include "tb/workloads/gpu/simulated_gpu.h"
 #include "tb/workloads/memory_device.h"
 #include "tb/workloads/nvme/drive.h"
@@ -79,7 +80,8 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
     if (!scenario_.incomplete) platform_.refuse_open_ports();
     std::map<std::string, std::unique_ptr<Device>> devices;
     for (Model* model : platform_.models()) {
-        for (const auto attach : {attach_card, attach_gpu, attach_host_memory, nvme::attach_drive}) {
+        for (const auto attach :
+             {attach_card, attach_gpu, attach_host_memory, nvme::attach_drive, aocl::attach_board}) {
             if (auto device = attach(*model, host_)) devices[model->path()] = std::move(device);
         }
     }

@@ -27,7 +27,7 @@ class Case:
     payload: int
 
 
-PARTS = ["speed", "service", "storage", "mcu", "bridges", "runs"]
+PARTS = ["speed", "service", "storage", "mcu", "bridges", "opencl", "runs"]
 
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
@@ -192,6 +192,27 @@ class Bench:
 
     def print_bridges(self) -> None:
         bridges.print_table(self.twinbed, self.folder, self.rounds)
+
+    def print_opencl(self) -> None:
+        """The host of the tests, whole. On PoCL it takes the kernel as source, from PoCL's warm cache."""
+        sources, n = Path(__file__).parents[1] / "cli/opencl", str(2**24)
+        for name, flags in ("twin", []), ("pocl", [f'-DPOCL_SOURCE="{sources}/vadd.cl"']):
+            compiler = ["cc", "-O2", *flags, f"{sources}/tvm_host.c", "-lOpenCL"]
+            subprocess.run([*compiler, "-o", f"{self.folder}/{name}"], check=True)
+        aoc = [f"{Path(self.twinbed).parent}/aoc", f"{sources}/vadd.cl", "-o", f"{self.folder}/aocl.aocx"]
+        inside = ["env", "-C", self.folder]
+        commands = {
+            "`aoc` on the vector add": aoc,
+            "Its host with 2^24 elements, under `twinbed opencl`": [
+                *(*inside, self.twinbed, "opencl", "--out", "hosted", "--overwrite", "./twin", n)
+            ],
+            "The same host on PoCL": [*inside, "./pocl", n],
+            "`aocl/vadd` with 2^24 elements": self.command("aocl/vadd", f"n={n}"),
+        }
+        rounds = [[wall_seconds(command) for command in commands.values()] for _ in range(self.rounds + 1)][1:]
+        print(f"\n| OpenCL: wall time, median of {self.rounds} rounds | | its range |\n|---|--:|--:|")
+        for title, seconds in zip(commands, zip(*rounds, strict=True), strict=True):
+            print_row(title, list(seconds), " s")
 
     def print_runs(self) -> None:
         print("\n| Whole run | wall time, median of 5 | peak memory |\n|---|--:|--:|")

@@ -40,6 +40,12 @@ int replay_command(const RunOptions& options);
 
 /// Becomes the Python package's launcher.
 int python_command(const std::vector<std::string>& arguments);
+int opencl_command(const RunOptions& options, std::vector<std::string> program);
+
+/// Serves an ICD that was loaded without `twinbed opencl`. It prints the address and the token, and ends with its
+/// input.
+int lend_twin_command(RunOptions options);
+
 int check_command(const std::string& file, const std::vector<Override>& overrides);
 int list_command();
 int describe_command(const std::string& name, const std::vector<Override>& overrides);

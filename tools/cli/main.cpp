@@ -15,6 +15,8 @@ struct Arguments {
     std::string name;
     std::vector<std::string> settings;
     std::string seed;
+    std::vector<std::string> program;
+    bool for_icd = false;
 
     std::vector<Override> overrides() const {
         std::vector<Override> all;
@@ -95,6 +97,19 @@ void add_serve(CLI::App& app, Arguments& arguments) {
     add_run_options(serve, arguments);
 }
 
+void add_opencl(CLI::App& app, Arguments& arguments) {
+    CLI::App& opencl = *app.add_subcommand("opencl", "Run an OpenCL host program on a simulated Intel FPGA board");
+    opencl.prefix_command()->footer(
+        "The program and its arguments follow the options: twinbed opencl --wave ./host 10");
+    opencl.add_option("--platform", arguments.run.scenario, "By default aocl-host")->type_name("NAME");
+    opencl.add_flag("--for-icd", arguments.for_icd)->group("");
+    add_run_options(opencl, arguments);
+    opencl.callback([&opencl, &program = arguments.program] {
+        const std::vector<std::string> first = opencl.remaining();
+        program.insert(program.begin(), first.begin(), first.end());
+    });
+}
+
 void add_run(CLI::App& app, Arguments& arguments) {
     RunOptions& options = arguments.run;
     CLI::App& run = *app.add_subcommand("run", "Run a scenario");
@@ -110,6 +125,7 @@ void add_run(CLI::App& app, Arguments& arguments) {
 void add_commands(CLI::App& app, Arguments& arguments) {
     add_run(app, arguments);
     add_serve(app, arguments);
+    add_opencl(app, arguments);
     CLI::App& replay = *app.add_subcommand("replay", "Repeat a recorded run without its peers, and compare");
     replay.add_option("FOLDER", arguments.run.scenario, "The output folder of a run with --record")->required();
     add_outputs(replay, arguments.run);
@@ -133,6 +149,8 @@ int dispatch(const std::string& command, Arguments& arguments) {
     arguments.run.overrides = arguments.overrides();
     if (command == "run") return run_command(arguments.run);
     if (command == "serve") return serve_command(arguments.run, arguments.serve);
+    if (command == "opencl" && arguments.for_icd) return lend_twin_command(arguments.run);
+    if (command == "opencl") return opencl_command(arguments.run, arguments.program);
     if (command == "replay") return replay_command(arguments.run);
     if (command == "check") return check_command(arguments.name, arguments.run.overrides);
     if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
@@ -163,6 +181,11 @@ int run_program(int count, char** values) {
     CLI::App app("An event-driven digital twin of an accelerator testbed. Start with: twinbed run vnx/rtt", "twinbed");
     Arguments arguments;
     add_commands(app, arguments);
+    if (count > 1 && std::string_view(values[1]) == "opencl") {
+        // CLI11 would take what follows "--" away from the subcommand.
+        arguments.program.assign(std::find(values, values + count, std::string_view("--")), values + count);
+        count -= static_cast<int>(arguments.program.size());
+    }
     try {
         app.parse(count, values);
     } catch (const CLI::Success& help) {

@@ -4,6 +4,7 @@
 
 #include "models/core/simulation.h"
 #include "models/core/text.h"
+#include "tb/bridge/control/board_commands.h"
 #include "tb/bridge/control/json.h"
 #include "tb/bridge/gate.h"
 #include "tb/output/json.h"
@@ -18,6 +19,7 @@ std::string Commands::run(const std::string& text, bool still) try {
     const std::string name = command.at("do");
     concerned_files_ = name.ends_with("_trace");
     if (name == "findings" || name == "counters") return text_of({{name, Json::parse(to_json(lab_.so_far()))[name]}});
+    if (name.starts_with("aocl.")) return text_of(run_board_command(lab_, name, command));
     if (name == "status") {
         return text_of({{"still", still},
                         {"stall", still ? lab_.explain_stall() : ""},

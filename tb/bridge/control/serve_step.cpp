@@ -3,6 +3,7 @@
 #include "tb/bridge/control/listener.h"
 #include "tb/bridge/control/service.h"
 #include "tb/bridge/gate.h"
+#include "tb/workloads/aocl/report.h"
 
 namespace twinbed::control {
 namespace {
@@ -33,12 +34,14 @@ private:
 
     net::Address address;
     std::optional<Service> service;
+    std::optional<aocl::Report> board_report;
     std::deque<Session> sessions;
     int failures = 0;
 
     void prepare() override {
         address = listen.blamed_for([&] { return net::Address::parse(*listen); });
         service.emplace(*lab);
+        if (aocl::find_runtime(*lab)) board_report.emplace(this);
         lab->gate().add(*this);
         lab->gate().leave_opening_to_step();
     }
@@ -50,7 +53,10 @@ private:
         while (!is_done() && !host.stopping()) host.doze(Time::never(), nullptr);
     }
 
-    void conclude() override { service->commands().stop_trace(); }
+    void conclude() override {
+        if (board_report) board_report->write(*lab, *aocl::find_runtime(*lab));
+        service->commands().stop_trace();
+    }
 
     Identity identity() const override { return {part.path(), "control", timing, false}; }
 
