@@ -5,6 +5,8 @@ import math
 import random
 
 import pytest
+from conftest import BINARY
+from twinbed import Refused, serve
 
 LAUNCH, DEPTH = 22.94e-6, 300
 BANK = {"s5_ref": 12.8e9, "385a": 17.064e9, "pac_a10": 17.064e9}
@@ -55,3 +57,41 @@ def test_a_narrow_slot_slows_the_copies(twinbed):
 
 def test_vectors_that_do_not_fit_are_refused(twinbed):
     assert "no room" in twinbed.call("run", "aocl/vadd", "--set", "n=1e9", "--set", "compute=off", code=2).stderr
+
+
+@pytest.fixture
+def board(tmp_path, monkeypatch):
+    """A served 385A, and a function that enqueues a kernel which reads 64 MB from a bank."""
+    monkeypatch.setenv("TWINBED", str(BINARY))
+    with serve("aocl-host", out=tmp_path / "out", board="385a", interleave="off") as twin:
+
+        def enqueue(kernel, bank=1, **changes):
+            stream = {"address": twin["fpga"].allocate(64_000_000, bank), "size": 64_000_000, "words": 1_000_000}
+            launch = {"is_ndrange": False, "items": 1, "lanes": 1, "fmax": 10**9, "interleaved": True, "loops": []}
+            keys = {"kind": "kernel", "after": [], "kernel": kernel, "streams": [stream], **launch, **changes}
+            return twin.command("aocl.enqueue", **keys)["command"]
+
+        yield twin, enqueue
+
+
+@pytest.mark.parametrize(("kernel", "bank", "launches", "turns"), [("b", 2, 1, 1), ("b", 1, 1, 2), ("a", 2, 2, 2)])
+def test_two_runs_overlap_unless_they_share_a_bank_or_a_kernel(board, kernel, bank, launches, turns):
+    twin, enqueue = board
+    enqueue("a")
+    end = twin.command("aocl.finish", command=enqueue(kernel, bank))["end"] / 1e12
+    assert end == pytest.approx(launches * LAUNCH + turns * 64e6 / (0.96 * BANK["385a"]), rel=1e-4)
+
+
+def test_a_command_that_makes_no_sense_is_refused(board):
+    twin, enqueue = board
+    loop = {"place": "", "parent": 0, "unroll": 1, "ii": 1, "accumulating_ii": 1, "latency": 1, "cause": ""}
+    for changes, words in [
+        ({"after": [7]}, "'after'"),
+        ({"lanes": 0}, "'lanes'"),
+        ({"loops": [{**loop, "iterations": 1, "trips": 1}]}, "'parent'"),
+        ({"streams": [{"address": 1 << 40, "size": 4, "words": 1}]}, "not inside one buffer"),
+        ({"items": 1 << 50, "fmax": 10**6}, "30 days"),
+    ]:
+        with pytest.raises(Refused, match=words):
+            enqueue("a", **changes)
+    assert twin.command("aocl.finish", command=enqueue("a"))["start"] == 0

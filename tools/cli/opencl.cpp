@@ -60,7 +60,7 @@ public:
     }
 
     /// Returns its exit status.
-    int stop() {
+    int stop() const {
         const auto bytes = [](std::string_view text) {
             return std::span(reinterpret_cast<const std::uint8_t*>(text.data()), text.size());
         };

@@ -9,6 +9,7 @@
 
 #include <cstring>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -60,8 +61,7 @@ inline constexpr auto entry = &Entry<Function>::call;
 struct Info {
     template <class Value>
     Info(const std::vector<Value>& values)
-        : bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)) {
-    }  // NOLINT(bugprone-sizeof-expression)
+        : bytes(reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes()) {}
     template <class Value>
     Info(Value value) : Info(std::vector{value}) {}
     Info(const std::string& text) : bytes(text + '\0') {}

@@ -86,7 +86,7 @@ Answers fixed_answers() {
         {CL_DEVICE_DOUBLE_FP_CONFIG, floats | CL_FP_FMA | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF},
         {CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, cl_uint{CL_READ_ONLY_CACHE}},
         {CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, cl_uint{aocl::word_size}},
-        {CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong{aocl::word_size << twinbed_read_cache_bits}},
+        {CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cl_ulong{aocl::word_size} << twinbed_read_cache_bits},
         {CL_DEVICE_LOCAL_MEM_TYPE, cl_uint{CL_LOCAL}},
         {CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{local_memory_size}},
         {CL_DEVICE_PROFILING_TIMER_RESOLUTION, std::size_t{1}},
@@ -158,7 +158,7 @@ void check_devices(cl_uint count, const cl_device_id* devices) {
 }
 
 bool has_type(cl_device_type types) {
-    require(types == CL_DEVICE_TYPE_ALL || (types > 0 && types < 2 * CL_DEVICE_TYPE_CUSTOM), CL_INVALID_DEVICE_TYPE);
+    require(types == CL_DEVICE_TYPE_ALL || (types > 0 && types < 2UL * CL_DEVICE_TYPE_CUSTOM), CL_INVALID_DEVICE_TYPE);
     return (types & (CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_DEFAULT)) != 0;
 }
 

@@ -19,9 +19,10 @@ template <Feature Missing, class Result, class... Arguments>
 void refuse_call(Result (*&slot)(Arguments...)) {
     slot = [](Arguments... arguments) -> Result {
         say(std::string("this platform does not support ") + missing_features[Missing]);
-        const auto last = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...));
-        if constexpr (std::is_same_v<decltype(last), cl_int* const>) {
-            if (last) *last = CL_INVALID_OPERATION;
+        const std::tuple all(arguments...);
+        constexpr std::size_t last = sizeof...(Arguments) - 1;
+        if constexpr (std::is_same_v<std::tuple_element_t<last, decltype(all)>, cl_int* const>) {
+            if (cl_int* code = std::get<last>(all)) *code = CL_INVALID_OPERATION;
         }
         if constexpr (std::is_same_v<Result, cl_int>) {
             return CL_INVALID_OPERATION;

@@ -41,9 +41,9 @@ struct Box {
     size_t slice = 0;
 };
 
-void copy_rows(char* to, const Box& to_box, const char* from, const Box& from_box) {
-    for (size_t row = 0; row < to_box.rows(); ++row)
-        std::memmove(to + to_box.row_start(row), from + from_box.row_start(row), to_box.region[0]);
+void copy_rows(char* to, const Box& target, const char* from, const Box& source) {
+    for (size_t row = 0; row < target.rows(); ++row)
+        std::memmove(to + target.row_start(row), from + source.row_start(row), target.region[0]);
 }
 
 bool overlap(std::uint64_t first, const Box& one, std::uint64_t second, const Box& other) {

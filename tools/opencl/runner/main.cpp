@@ -94,7 +94,8 @@ void run(const Job& job, void* program) {
     shared->dimensions = job.dimensions;
     shared->arguments = job.argument_count;
 
-    const auto entry = reinterpret_cast<Entry>(dlsym(program, ("twinbed_entry_" + std::to_string(job.kernel)).c_str()));
+    const auto entry =
+        reinterpret_cast<KernelEntry>(dlsym(program, ("twinbed_entry_" + std::to_string(job.kernel)).c_str()));
     alarm(job.seconds);
     const bool together = run_work_items(job, *shared, entry, arguments.data());
     alarm(0);

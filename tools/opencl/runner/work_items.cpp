@@ -47,7 +47,7 @@ Range groups_of(const Job& job) {
 }
 
 /// Each place in a group has a fiber, which takes that work-item of every group and yields at its barriers and its end.
-bool run_with_barriers(const Job& job, TwinbedState& state, Entry entry, void** arguments) {
+bool run_with_barriers(const Job& job, TwinbedState& state, KernelEntry entry, void** arguments) {
     std::size_t ended = 0;
     bool closing = false;
     std::vector<Fiber> fibers(job.local_size[0] * job.local_size[1] * job.local_size[2]);
@@ -81,7 +81,7 @@ bool run_with_barriers(const Job& job, TwinbedState& state, Entry entry, void** 
 
 }  // namespace
 
-bool run_work_items(const Job& job, TwinbedState& state, Entry entry, void** arguments) {
+bool run_work_items(const Job& job, TwinbedState& state, KernelEntry entry, void** arguments) {
     if (job.has_barriers) return run_with_barriers(job, state, entry, arguments);
     const auto run_group = [&] {
         return for_each_index(state.local_id, job.local_size, [&] { return entry(arguments), true; });

@@ -31,7 +31,7 @@ CODE = (
 # Clang drops pragmas that it does not know, so Intel's become ones that it keeps and that change no code.
 PRAGMAS = {
     rb"ivdep\b.*": rb"clang loop distribute(disable)",
-    rb"ii\b[ \t]*(.+?)[ \t\r]*(?://.*|/\*.*)?": rb"clang loop pipeline_initiation_interval(\1)",
+    rb"ii\b[ \t]*(.+?)[ \t]*(?://.*|/\*.*)?": rb"clang loop pipeline_initiation_interval(\1)",
     rb"disable_loop_pipelining\b.*": rb"clang loop pipeline(disable)",
 }
 UNSUPPORTED = {
@@ -65,6 +65,7 @@ def translate(sources: Sequence[Path], options: Sequence[str]) -> tuple[bytes, s
     for source in sources:
         path = f"./{source}" if str(source).startswith("-") else source
         whole += run_clang(*LANGUAGE, *options, "-cl-no-stdinc", "-w", "-E", "-frewrite-includes", path)[0] + b"\n"
+    whole = b"\n".join(whole.splitlines()) + b"\n"  # whatever ends the lines
     preprocessed = run_clang(*LANGUAGE, *options, "-w", "-E", "-", text=whole)[0]
     refuse_unsupported(preprocessed.decode(errors="replace"))
     for theirs, ours in PRAGMAS.items():

@@ -20,6 +20,7 @@ MAGIC = b"TWINBED-AOCX 1\n"
 SPACES = ("private", "global", "constant", "local")  # in the order of kernel_arg_addr_space
 BARRIERS = {"barrier", "work_group_barrier", "twinbed_wait_group_events"}
 WORK_ITEM_IDS = {"get_global_id", "get_local_id", "get_group_id"}
+LONGEST_OPTIMIZED = 1500  # instructions; a line buffer of 2,000 registers would keep the optimiser busy for long
 
 Description = dict[str, Any]
 
@@ -107,7 +108,7 @@ def _prepare_kernel(module: Ref, kernel: Ref, number: int, relaxed: bool, warnin
     return {**description, "arrays": instrumenter.arrays, "places": list(instrumenter.places)}
 
 
-def _generate_code(module: Ref) -> bytes:
+def _generate_code(module: Ref, optimization: str) -> bytes:
     for function in llvm.functions(module):
         if not api.IsDeclaration(function) and not llvm.name(function).startswith("twinbed_entry_"):
             api.SetLinkage(function, llvm.INTERNAL)
@@ -116,7 +117,16 @@ def _generate_code(module: Ref) -> bytes:
         api.WriteBitcodeToFile(module, bytes(bitcode))
         try:
             run_clang(
-                "-O2", "-w", "-fPIC", "-shared", "-s", "-Wl,--no-undefined,-Bsymbolic", bitcode, "-lm", "-o", library
+                optimization,
+                "-w",
+                "-fPIC",
+                "-shared",
+                "-s",
+                "-Wl,--no-undefined,-Bsymbolic",
+                bitcode,
+                "-lm",
+                "-o",
+                library,
             )
         except CompileError as error:
             missing = ", ".join(sorted(set(re.findall(r"undefined reference to `(?:_cl_)?(\w+)", str(error)))))
@@ -134,6 +144,7 @@ def build(sources: Sequence[Path], options: Sequence[str], relaxed: bool) -> tup
     functions = list(filter(frontend.is_kernel, llvm.functions(module)))
     if not functions:
         raise CompileError(f"{sources[0]}: error: there is no kernel; mark a function with __kernel")
+    longest = max(sum(len(llvm.instructions(block)) for block in llvm.blocks(one)) for one in functions)
     kernels = [_prepare_kernel(module, one, number, relaxed, warnings) for number, one in enumerate(functions)]
     # Work-items share these across barriers, which the optimiser must not see through.
     for variable in llvm.variables(module):
@@ -141,7 +152,7 @@ def build(sources: Sequence[Path], options: Sequence[str], relaxed: bool) -> tup
             api.SetLinkage(variable, llvm.EXTERNAL)
     api.StripModuleDebugInfo(module)
     library.link_the_rest()
-    return kernels, _generate_code(module), "".join(warnings)
+    return kernels, _generate_code(module, "-O2" if longest < LONGEST_OPTIMIZED else "-O0"), "".join(warnings)
 
 
 def pack(description: Description, code: bytes) -> bytes:

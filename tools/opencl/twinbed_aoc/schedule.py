@@ -1,5 +1,6 @@
 """Finds each loop's initiation interval, from what one iteration hands to the next."""
 
+import heapq
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,7 +40,12 @@ class Scheduler:
         self.inside = set(body)
         self.carried = [one for one in flow.code[loop.header] if llvm.opcode(one) == Op.PHI]
         self.accesses = [access for access in flow.accesses if access.instruction in self.inside]
-        self.inputs = {one: self._inputs_of(one) for one in body if one not in self.carried}
+        self.rank = {one: number for number, one in enumerate(body)}
+        self.users: dict[Ref, list[tuple[Ref, int]]] = {}
+        for user in self.inside.difference(self.carried):
+            for one, cycles in self._inputs_of(user):
+                if self.rank[one] < self.rank[user]:  # or it comes around an inner loop
+                    self.users.setdefault(one, []).append((user, cycles))
 
     def _inputs_of(self, instruction: Ref) -> list[tuple[Ref, int]]:
         """Each with the cycles from it to the instruction's result."""
@@ -60,9 +66,13 @@ class Scheduler:
     def _delays_from(self, *starts: Ref) -> dict[Ref, int]:
         """The longest way to all that depends on these within one iteration."""
         delays = dict.fromkeys(starts, 0)
-        for instruction, inputs in self.inputs.items():
-            if times := [delays[one] + cycles for one, cycles in inputs if one in delays]:
-                delays[instruction] = max(times)
+        unvisited = sorted((self.rank[one], one) for one in starts)
+        while unvisited:
+            value = heapq.heappop(unvisited)[1]
+            for user, cycles in self.users.get(value, []):
+                if user not in delays:
+                    heapq.heappush(unvisited, (self.rank[user], user))
+                delays[user] = max(delays.get(user, 0), delays[value] + cycles)
         return delays
 
     def _next_values(self, phi: Ref) -> list[Ref]:
@@ -86,14 +96,14 @@ class Scheduler:
         return additions
 
     def _variable_limit(self, accumulators: bool) -> Limit:
+        becomes: dict[Ref, list[Ref]] = {}
+        for phi in self.carried:
+            for value in self._next_values(phi):
+                becomes.setdefault(value, []).append(phi)
         ways = {}  # from each carried variable to those of the next iteration
         for phi in self.carried:
-            delays = self._delays_from(phi)
-            ways[phi] = {
-                other: max(times)
-                for other in self.carried
-                if (times := [delays[value] for value in self._next_values(other) if value in delays])
-            }
+            shortest_first = sorted(self._delays_from(phi).items(), key=lambda entry: entry[1])
+            ways[phi] = {other: cycles for value, cycles in shortest_first for other in becomes.get(value, [])}
         limits = [Limit()]
         for phi in self.carried:
             cycles = _slowest_cycle(ways, phi)
