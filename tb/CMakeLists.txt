@@ -64,6 +64,7 @@ twinbed_layer(tb
     workloads/aocl/runtime.cpp
     workloads/aocl/vadd.cpp
     workloads/buffers.cpp
+    workloads/critical_path.cpp
     workloads/device.cpp
     workloads/dma_memory.cpp
     workloads/fio/cached_path.cpp
@@ -138,9 +139,14 @@ twinbed_layer(tb
     workloads/nvme/request.cpp
     workloads/pcie/dma.cpp
     workloads/pcie_device.cpp
-    workloads/phase.cpp
+    workloads/pipeline/source.cpp
+    workloads/pipeline/statistics.cpp
+    workloads/pipeline/step.cpp
+    workloads/pipeline/store.cpp
     workloads/register_steps.cpp
+    workloads/serial_port.cpp
     workloads/simulated_card.cpp
+    workloads/stretch.cpp
     workloads/tally.cpp
     workloads/thread.cpp
     workloads/traffic/capture_file.cpp
@@ -149,10 +155,11 @@ twinbed_layer(tb
     workloads/vnx/connection.cpp
     workloads/vnx/driver.cpp
     workloads/vnx/rtt.cpp
+    workloads/vnx/stream.cpp
     workloads/vnx/throughput.cpp
     workloads/vnx/transfer.cpp
     workloads/workload.cpp
-  USES platforms alveo aocl gpu host mcu nic nvme
+  USES platforms alveo aocl gpu host mcu nic nvme serial
   LIBRARIES Boost::headers Threads::Threads nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
 )
 target_include_directories(twinbed_tb SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})

@@ -14,12 +14,13 @@ void Hop::pass(PacketData& packet, Time leaves) {
 }
 
 /// Timing every packet of a long run would slow it by a tenth. A prime keeps the samples off any short pattern.
-void Source::time_packet(PacketData& packet) {
+void Source::watch_packet(PacketData& packet) {
     constexpr std::int64_t all_timed_until = 10'000;
     constexpr std::uint8_t one_in = 61;
-    packet.timed = **this <= all_timed_until ? 1 : one_in;
+    packet.timed = followed_ || **this <= all_timed_until ? 1 : one_in;
+    packet.followed = followed_;
     packet.watched = true;
-    next_timed_ += **this < all_timed_until ? 1 : one_in;
+    next_watched_ += followed_ || **this < all_timed_until ? 1 : one_in;
 }
 
 Drop::Drop(Scope* scope, const std::string& code, const std::string& doc)

@@ -41,10 +41,13 @@ public:
         Packet packet(size, true);
         packet->payload = payload_;
         packet->arrived = packet->taken = now;
-        if (**this == next_timed_ && payload_) [[unlikely]]
-            time_packet(*packet);
+        if (**this == next_watched_ && payload_) [[unlikely]]
+            watch_packet(*packet);
         return packet;
     }
+
+    /// Its packets belong to the job whose critical path is being followed. Only before the run.
+    void follow() { followed_ = true; }
 
     Packet copy(const PacketData& original) {
         Packet packet = make({}, original.size());
@@ -54,10 +57,11 @@ public:
     }
 
 private:
-    [[gnu::cold]] void time_packet(PacketData& packet);
+    [[gnu::cold]] void watch_packet(PacketData& packet);
 
     bool payload_;
-    std::int64_t next_timed_ = 1;
+    bool followed_ = false;
+    std::int64_t next_watched_ = 1;
 };
 
 class Sink : public Counter {

@@ -22,7 +22,8 @@ struct Sideband {
     bool bad_fcs = false;    ///< the frame was damaged on a wire; the FCS itself is not stored
     bool payload = false;    ///< it carries an application's data, and so counts in the load report
     std::uint8_t timed = 0;  ///< for how many packets it stands in the latency report
-    bool watched = false;    ///< it is timed, or a waveform is being recorded
+    bool followed = false;   ///< it belongs to the job whose critical path is being followed
+    bool watched = false;    ///< it is timed or followed, or a waveform is being recorded
     __uint128_t user = 0;    ///< TUSER
     Cycle span = 1;          ///< on a stream: cycles from the first beat to the last, both included
     Time wire_time;          ///< on a wire: from the first bit to the last

@@ -56,7 +56,8 @@ void Parameter::narrow(Allowed allowed) {
     blamed_for([&] { parse(text()); });
 }
 
-void Parameter::make_live(std::function<void()> changed) {
+void Parameter::make_live(std::function<void()> changed, std::function<void()> announced) {
+    announced_ = std::move(announced);
     live_ = true;
     changed_ = std::move(changed);
 }
@@ -65,6 +66,7 @@ void Parameter::check_change(const std::string& text) const {
     if (!live_)
         throw InputError(fmt::format("{} cannot change during a run; put it under the top-level 'set'", path()));
     parse(text);
+    if (announced_) announced_();
 }
 
 void Parameter::change(const std::string& text) {

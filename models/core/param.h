@@ -77,8 +77,9 @@ public:
     /// For a range that depends on other parameters. Throws InputError if the value is outside it.
     void narrow(Allowed allowed);
 
-    /// Lets faults and steps change the parameter during the run; `changed` then runs.
-    void make_live(std::function<void()> changed = {});
+    /// Lets faults and steps change the parameter during the run; `changed` then runs. `announced` runs as a change is
+    /// checked, which for those of a scenario is before the run, and may refuse it.
+    void make_live(std::function<void()> changed = {}, std::function<void()> announced = {});
 
     /// Runs `action`, and blames any InputError on the place where the user set this parameter.
     template <class Action>
@@ -111,6 +112,7 @@ private:
     const Location* set_at_ = nullptr;
     bool live_ = false;
     std::function<void()> changed_;
+    std::function<void()> announced_;
 };
 
 /// A parameter: a quantity, a whole number, a ratio (double), a flag or text. `*param` is its value.

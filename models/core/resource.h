@@ -36,6 +36,7 @@ public:
 
     /// Counts one of several jobs that overlap, and had `share` of a resource without a clock.
     void share(Time from, Time to, Time share) {
+        is_shared_ = true;
         first_use_ = busy_ == 0 ? from.ps : std::min(first_use_, from.ps);
         last_use_ = std::max(last_use_, to.ps);
         busy_ += share.ps;
@@ -48,11 +49,21 @@ public:
     void crowd(Time from, Time to) { crowded_ += to - std::max(from, std::exchange(crowded_until_, to)); }
     Time crowded() const { return crowded_; }
 
+    /// This much of what has been counted was for the job whose critical path is being followed.
+    void credit(Cycle cycles) { followed_ += cycles; }
+
+    /// All that it does is for that job.
+    void dedicate() { is_dedicated_ = true; }
+    Time followed() const { return clock_.span(is_dedicated_ ? busy_ : followed_); }
     /// A frame was lost because the queue before this was full.
     void blame() { ++frames_lost_; }
 
     std::int64_t frames_lost() const { return frames_lost_; }
     Time busy() const { return clock_.span(busy_); }
+    /// The same without what one that does its jobs in turn has booked beyond a time.
+    Time busy_until(Time now) const {
+        return busy() - (is_shared_ ? Time{} : std::clamp(last_use() - now, Time{}, busy()));
+    }
     Time first_use() const { return clock_.edge(first_use_); }
     Time last_use() const { return clock_.edge(last_use_); }
 
@@ -61,6 +72,9 @@ private:
     Cycle first_use_ = 0;
     Cycle last_use_ = 0;
     std::int64_t frames_lost_ = 0;
+    Cycle followed_ = 0;
+    bool is_dedicated_ = false;
+    bool is_shared_ = false;
     Time crowded_;
     Time crowded_until_;
     const Clock& clock_;

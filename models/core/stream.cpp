@@ -75,6 +75,7 @@ void Stage::release_grant() {
 
 void StreamIn::watch_take(Cycle now, Cycle cycles, Cycle leaves, PacketData& packet) const {
     packet.taken = stage_.time();
+    if (packet.followed) stage_.load_.credit(cycles);
     if (!Probe::any_recorded()) return;
     const Time end = stage_.clock().edge(now + packet.span);
     stage_.load_.record(now, cycles);

@@ -36,6 +36,19 @@ bool asks_for_answer(std::span<const std::uint8_t> frame, MacAddress own_mac, Ip
     return type == frame::ipv4_type && is_ping(packet, own_ip);
 }
 
+void write_arp(std::span<std::uint8_t> frame, int operation, const UdpAddress& from, const UdpAddress& to) {
+    std::ranges::fill(frame, 0);
+    store_big<6>(&frame[frame::destination], to.mac);
+    store_big<6>(&frame[frame::source], from.mac);
+    store_big<2>(&frame[frame::type], frame::arp_type);
+    std::uint8_t* message = &frame[frame::header_size];
+    store_big<6>(message + arp::formats, arp::ethernet_and_ipv4);
+    store_big<2>(message + arp::operation, operation);
+    store_big<6>(message + arp::sender_mac, from.mac);
+    store_big<4>(message + arp::sender_ip, from.ip);
+    store_big<6>(message + arp::target_mac, to.mac == broadcast ? 0 : to.mac);
+    store_big<4>(message + arp::target_ip, to.ip);
+}
 void make_answer(std::span<std::uint8_t> frame, MacAddress own_mac) {
     store_big<6>(&frame[frame::destination], load_big<6>(&frame[frame::source]));
     store_big<6>(&frame[frame::source], own_mac);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/ethernet/headers.h"
+#include "models/ethernet/udp.h"
 
 namespace twinbed::ethernet {
 
@@ -9,5 +9,8 @@ bool asks_for_answer(std::span<const std::uint8_t> frame, MacAddress own_mac, Ip
 
 /// Turns such a frame into its answer.
 void make_answer(std::span<std::uint8_t> frame, MacAddress own_mac);
+
+/// Fills a frame of 60 bytes with an ARP message. Only the ports of the two addresses are left out.
+void write_arp(std::span<std::uint8_t> frame, int operation, const UdpAddress& from, const UdpAddress& to);
 
 }  // namespace twinbed::ethernet

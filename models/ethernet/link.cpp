@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <sysc/kernel/sc_simcontext.h>
 
 #include "models/core/model.h"
 #include "models/core/resource.h"
+#include "models/core/ring.h"
 #include "models/core/simulation.h"
+#include "models/core/stream.h"
 #include "models/ethernet/bit_errors.h"
 #include "models/ethernet/headers.h"
 #include "models/ethernet/jack.h"
@@ -17,6 +20,9 @@ public:
         for (Parameter* live : std::initializer_list<Parameter*>{&up, &loss, &bit_error_rate}) {
             live->make_live([this] { negotiate(); });
         }
+        reorder_delay.make_live();
+        reorder.make_live({}, [this] { allow_reordering(); });
+        if (*reorder > 0) allow_reordering();
     }
 
 private:
@@ -32,6 +38,7 @@ private:
               link_(*link),
               number_(number),
               losses_(path() + "." + name + ".loss"),
+              delays_(path() + "." + name + ".reorder"),
               wire_(this, name, "The wire"),
               frames_(this, name + ".frames", "Frames that reached the other end"),
               bytes_(this, name + ".bytes", "Their bytes, without the FCS") {}
@@ -40,17 +47,47 @@ private:
         FrameOut out;
         BitErrors errors;
 
+        /// With a timer a block is no longer private, so only a link that may reorder has one.
+        void allow_reordering() {
+            if (!late_timer_) late_timer_.emplace(this, picosecond_clock, calls<&Direction::release>);
+        }
+
     private:
+        struct Late {
+            Time due;
+            Packet frame;
+        };
         void carry(Time now, Packet frame) {
             if (link_.state != State::up) [[unlikely]]
                 return link_.lose_while_down(now, std::move(frame));
             const Time from = std::max(now, busy_until_);
             busy_until_ = from + frame->wire_time + link_.gap_time;
             wire_.use(from, busy_until_, frame->payload);
+            if (frame->followed) [[unlikely]]
+                wire_.credit((busy_until_ - from).ps);
             if (losses_.happens(*link_.loss)) [[unlikely]]
                 return link_.lose_at_random(now, std::move(frame));
             if (errors.possible() && errors.strike(*frame)) [[unlikely]]
                 link_.mark_damaged(now, *frame);
+            if (late_timer_ && delays_.happens(*link_.reorder)) [[unlikely]]
+                return hold_back(now, std::move(frame));
+            pass_on(now, std::move(frame));
+        }
+
+        [[gnu::cold, gnu::noinline]] void hold_back(Time now, Packet frame) {
+            ++link_.reordered;
+            late_.push() = {std::max(now + *link_.reorder_delay, late_.empty() ? now : late_.back().due),
+                            std::move(frame)};
+            late_timer_->set(late_.front().due.ps);
+        }
+
+        void release(Cycle now) {
+            Packet frame = late_.take().frame;
+            if (!late_.empty()) late_timer_->set(late_.front().due.ps);
+            pass_on(Time{now}, std::move(frame));
+        }
+
+        void pass_on(Time now, Packet frame) {
             ++frames_;
             bytes_ += frame->size();
             if (link_.capture.recorded()) [[unlikely]]
@@ -61,10 +98,13 @@ private:
         Link& link_;
         int number_;
         Random losses_;
+        Random delays_;
         Time busy_until_;
         Resource wire_;
         Counter frames_;
         Counter bytes_;
+        Ring<Late> late_;
+        std::optional<Timer> late_timer_;
     };
 
     class Plug final : public Port {
@@ -100,11 +140,14 @@ private:
     Param<double> loss{this, "loss", 0, "Chance that a frame vanishes", between(0.0, 1.0)};
     Param<double> bit_error_rate{this, "bit_error_rate", 0, "Chance that a bit flips, before FEC", between(0.0, 0.1)};
 
+    Param<double> reorder{this, "reorder", 0, "Chance that a frame comes late, behind others", between(0.0, 1.0)};
+    Param<Time> reorder_delay{this, "reorder_delay", 1_us, "By how much", between(1_ns, 1_s)};
     // Both directions add to these. Sums and earliest times do not depend on the order, so they share no state.
     Drop lost{this, "link-loss", "Frames lost at random"};
     Drop down{this, "link-down", "Frames sent while the link was down"};
     Drop mismatched{this, "fec-mismatch", "Frames sent while the two ends disagreed on FEC"};
     Finding damaged{this, "bit-errors", "Frames damaged by bit errors"};
+    Counter reordered{this, "reordered", "Frames that were held back"};
     Capture capture{this, "capture", "Frames as they reach either end"};
     Probe up_probe{this, "up", 1, "The link is up"};
 
@@ -115,6 +158,7 @@ private:
 
     State state = State::no_signal;
     Time state_since;
+    bool may_reorder = false;
     Time delay;
     Time gap_time = Serializer(*rate).time_for(frame::gap_size);
 
@@ -125,6 +169,13 @@ private:
         jack.line_.rate = *rate;
     }
 
+    void allow_reordering() {
+        if (!may_reorder && sc_core::sc_start_of_simulation_invoked())
+            throw InputError(
+                fmt::format("{} can change only in a run that began with it above 0; set it so", reorder.path()));
+        may_reorder = true;
+        for (Direction* direction : {&a_to_b, &b_to_a}) direction->allow_reordering();
+    }
     void start_of_simulation() override { negotiate(); }
 
     bool uses_fec() const {

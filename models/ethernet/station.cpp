@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/core/simulation.h"
 #include "models/ethernet/answers.h"
 
 namespace twinbed::ethernet {
@@ -29,6 +30,15 @@ Station::Station(const sc_core::sc_module_name& name, const Defaults& defaults)
     rx_.delay_by(*latency_, true);
 }
 
+void Station::line_changed() {
+    if (wire_.free_at() == Time{}) wire_ = Serializer(line_rate());
+    if (std::exchange(was_up_, jack_.line().up) || !was_up_ || !*announces_) return;
+    const Time now = Simulation::now();
+    Packet frame = answered_.make(now, frame::least_size);
+    write_arp(frame->bytes(), arp::request, {mac_, ip_}, {broadcast, ip_});
+    answers_.push() = {now, std::move(frame)};
+    plan_sending(now);
+}
 void Station::receive(Time now, Packet frame) {
     if (frame->bad_fcs || frame->size() < frame::least_size || frame->size() > longest_frame()) [[unlikely]]
         return reject(now, std::move(frame));

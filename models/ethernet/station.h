@@ -59,6 +59,7 @@ private:
         Packet frame;
     };
 
+    void line_changed();
     void receive(Time now, Packet frame);
     [[gnu::cold]] void reject(Time now, Packet frame);
     [[gnu::cold]] void heed_pause(Time now, Packet frame);
@@ -72,6 +73,8 @@ private:
     Param<std::string> mac_text_{this, "mac", "", "Its MAC address; by default 02:00 and then its IP address"};
     Param<Bytes> mtu_;
     Param<bool> pause_{this, "pause", true, "Whether it sends and heeds PAUSE frames"};
+    Param<bool> announces_{this, "announce", false,
+                           "Whether it sends a gratuitous ARP as its link comes up, so that switches know where it is"};
     Param<Time> latency_;
     Param<Time> answer_latency_{
         this,           "answer_latency", 10_us, "From an ARP request or a ping to its answer", between(0_ns, 1_s),
@@ -90,14 +93,12 @@ private:
     Source tx_pauses_{this, "tx_pause_ctrl_phy", "PAUSE frames sent"};
     Counter pause_duration_{this, "tx_global_pause_duration", "Microseconds for which it asked the other end to pause"};
     Sink asked_{this, "rx_answered", "ARP requests and pings for its address"};
-    Source answered_{this, "tx_answers", "Answers to them"};
+    Source answered_{this, "tx_answers", "Answers to them, and its announcement"};
     Probe paused_probe_{this, "paused", 1, "It has been asked to pause"};
 
     FrameIn rx_{this, "rx", "", calls<&Station::receive>};
     FrameOut tx_{this, "tx", ""};
-    Jack jack_{this, "port", "Its Ethernet port", rx_, tx_, Fec::as_the_other_end, [this] {
-                   if (wire_.free_at() == Time{}) wire_ = Serializer(line_rate());
-               }};
+    Jack jack_{this, "port", "Its Ethernet port", rx_, tx_, Fec::as_the_other_end, [this] { line_changed(); }};
     Timer timer_{this, picosecond_clock, calls<&Station::transmit>};
 
     IpAddress ip_;
@@ -108,6 +109,7 @@ private:
     Time paused_until_;
     std::optional<Time> pausing_since_;
     Time time_pausing_;
+    bool was_up_ = false;
 };
 
 /// Both throw InputError, which blames the parameter.

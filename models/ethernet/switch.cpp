@@ -6,6 +6,7 @@
 #include "models/core/fifo.h"
 #include "models/core/model.h"
 #include "models/core/resource.h"
+#include "models/core/stream.h"
 #include "models/ethernet/headers.h"
 #include "models/ethernet/jack.h"
 
@@ -13,7 +14,8 @@ namespace twinbed::ethernet {
 namespace {
 
 /// An output-queued learning switch that drops at the tail.
-/// Not modelled: VLANs, spanning tree, PAUSE, priorities, a buffer that ports share, a limit on the address table.
+/// Not modelled: VLANs, spanning tree, sending PAUSE, priorities, a buffer that ports share, a limit on the address
+/// table.
 class Switch final : public Model {
 public:
     explicit Switch(const sc_core::sc_module_name& name) : Model(name) {
@@ -33,6 +35,43 @@ private:
               sent(this, name + ".tx_frames", "Frames given a slot on the wire") {
             shares_state();
             rx.delay_by(*owner->latency, owner->stores);
+            if (*owner->heeds_pause) timer.emplace(this, picosecond_clock, calls<&SwitchPort::send_queued>);
+        }
+
+        void send_queued(Cycle cycle) {
+            const Time now{cycle};
+            Fifo::Item& first = buffer.front();
+            const std::int64_t stored = first.packet->size() + frame::fcs_size;
+            first.packet->count_as_waiting(now - Time{first.enters});
+            const Time end = send(now, std::move(first.packet));
+            buffer.leave(end.ps);
+            if (Probe::any_recorded()) buffer.record(end.ps, -stored);
+            plan(now);
+        }
+
+        void plan(Time now) {
+            const Fifo::Item& first = buffer.front();
+            timer->set(
+                first.enters == no_cycle
+                    ? no_cycle
+                    : std::max({now, ready_at(Time{first.enters}, *first.packet), paused_until, wire.free_at()}).ps);
+        }
+
+        /// Cutting through to a faster link must not run out of bits.
+        Time ready_at(Time arrived, const PacketData& frame) const {
+            const Time wire_time = wire.time_for(frame::size_on_wire(frame.size()));
+            return device.stores ? arrived : arrived + std::max(frame.wire_time - wire_time, Time{});
+        }
+
+        /// Returns when its last bit has left.
+        Time send(Time ready, Packet frame) {
+            const std::int64_t size = frame::size_on_wire(frame->size());
+            const Time wire_time = frame->wire_time = wire.time_for(size);
+            const Time start = wire.reserve(ready, size + frame::gap_size).start;
+            ++sent;
+            frame->count_as_waiting(start - ready);
+            tx.send(start, std::move(frame));
+            return start + wire_time;
         }
 
         void receive(Time now, Packet frame) {
@@ -54,6 +93,10 @@ private:
         Fifo buffer;
         Counter received;
         Counter sent;
+
+        // Without PAUSE, a frame gets its time on the wire as it comes, which needs no timer.
+        std::optional<Timer> timer;
+        Time paused_until;
     };
 
     struct Station {
@@ -80,13 +123,14 @@ private:
     Param<Time> ageing{
         this, "ageing", 300_s, "How long a silent address is remembered", between(0_s, 86'400_s), Origin::datasheet};
 
+    Param<bool> heeds_pause{this, "pause", false, "Whether an output stops when the device on it sends PAUSE"};
     Source copies{this, "flood_copies", "Further copies of flooded frames"};
     Counter flooded{this, "flooded", "Frames sent to every other port"};
     Sink filtered{this, "filtered", "Frames with no other port to go to"};
     Drop overflow{this, "switch-overflow", "Frames that did not fit in an output's queue"};
     Drop invalid{this, "bad-frame", "Runts, and when storing, frames with a bad FCS"};
     Finding moved{this, "address-flapping", "One source address was seen on two ports"};
-    Finding paused{this, "pause-ignored", "A PAUSE frame came, which the switch neither heeds nor forwards"};
+    Finding paused{this, "pause-ignored", "A PAUSE frame came while pause was off"};
 
     bool stores = *mode != cut_through;
     std::deque<SwitchPort> ports;
@@ -100,7 +144,7 @@ private:
                            [&] { return fmt::format("A frame from {} {}.", from.jack.name(), cause); });
         }
         if (pause::is_one(frame->head())) [[unlikely]]
-            return ignore_pause(now, from, std::move(frame));
+            return take_pause(now, from, std::move(frame));
         learn(now, from, *frame);
         SwitchPort* to = look_up(now, load_big<6>(frame->head() + frame::destination));
         if (!to) return flood(now, from, std::move(frame));
@@ -108,11 +152,15 @@ private:
         transmit(now, *to, std::move(frame));
     }
 
-    void ignore_pause(Time now, const SwitchPort& from, Packet frame) {
+    void take_pause(Time now, SwitchPort& from, Packet frame) {
+        const auto quanta = static_cast<std::int64_t>(load_big<2>(frame->head() + pause::quanta));
         filtered.deliver(std::move(frame));
+        from.paused_until = now + from.wire.time_for(quanta * pause::quantum_bytes);
+        if (from.timer) return from.plan(now);
         paused.raise(now, [&] {
-            return fmt::format("The device on {} asked for a pause, and this switch has no flow control. Send it less.",
-                               from.jack.name());
+            return fmt::format(
+                "The device on {} asked for a pause, and this switch has no flow control. Send it less, or turn {} on.",
+                from.jack.name(), heeds_pause.path());
         });
     }
 
@@ -159,16 +207,13 @@ private:
                     port.jack.name(), buffer_size.path());
             });
         }
-        const std::int64_t size = frame::size_on_wire(frame->size());
-        const Time wire_time = port.wire.time_for(size);
-        // Cutting through to a faster link must not run out of bits.
-        const Time ready = stores ? now : now + std::max(frame->wire_time - wire_time, Time{});
-        const Time start = port.wire.reserve(ready, size + frame::gap_size).start;
-        port.buffer.hold(now.ps, (start + wire_time).ps, stored);
-        ++port.sent;
-        frame->wire_time = wire_time;
-        frame->count_as_waiting(start - ready);
-        port.tx.send(start, std::move(frame));
+        if (port.timer) {
+            port.buffer.enter(now.ps, stored).packet = std::move(frame);
+            if (Probe::any_recorded()) port.buffer.record(now.ps, stored);
+            return port.plan(now);
+        }
+        const Time ready = port.ready_at(now, *frame);
+        port.buffer.hold(now.ps, port.send(ready, std::move(frame)).ps, stored);
     }
 };
 

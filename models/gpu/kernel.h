@@ -62,6 +62,9 @@ public:
 
     /// Runs when the last block ends.
     virtual void compute(const Chip& chip) = 0;
+
+    /// Whether it is for the job whose critical path is being followed.
+    bool followed = false;
 };
 
 /// A kernel that scenarios can launch. Its parameters are settings of the step.

@@ -70,16 +70,22 @@ void Multiprocessors::start_wave(Time now, Launch& launch) {
     launch.blocks_waiting -= blocks;
     free_ -= sms;
     const Wave wave{&launch, blocks, sms, computed, memory_free_at_};
-    arithmetic_.share(now, now, share_of(wave, computed - now));
+    count(now, wave, computed - now);
+    if (launch.work->followed) memory_load_.credit((memory_free_at_ - moving).ps);
     waves_.insert(std::ranges::upper_bound(waves_, wave.end(), {}, &Wave::end), wave);
 }
 
+void Multiprocessors::count(Time now, const Wave& wave, Time time) {
+    const Time share{time.ps / *chip_.sms * wave.sms};
+    arithmetic_.share(now, now, share);
+    if (wave.launch->work->followed) arithmetic_.credit(share.ps);
+}
 void Multiprocessors::change_clock(Time now) {
     const double stretch = std::exchange(clock_, *chip_.clock).value / chip_.clock->value;
     for (Wave& wave : waves_) {
         if (wave.computed <= now) continue;
         const Time before = std::exchange(wave.computed, now + bounded_time((wave.computed - now).seconds() * stretch));
-        arithmetic_.share(now, now, share_of(wave, wave.computed - before));
+        count(now, wave, wave.computed - before);
     }
     std::ranges::stable_sort(waves_, {}, &Wave::end);
     dispatch(now);

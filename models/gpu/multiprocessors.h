@@ -46,7 +46,7 @@ private:
     void start_wave(Time now, Launch& launch);
     void start_persistent(Time now, Launch& launch);
     void change_clock(Time now);
-    Time share_of(const Wave& wave, Time time) const { return {time.ps / *chip_.sms * wave.sms}; }
+    void count(Time now, const Wave& wave, Time time);
     void end_wave(Cycle now);
     void end_blocks(Time now, const Wave& wave);
     void compute(Time now, const Launch& launch);

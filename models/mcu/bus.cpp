@@ -78,6 +78,7 @@ bool Bus::is_logger(std::uint32_t address) const {
 }
 
 bool Bus::is_busy() const { return std::ranges::any_of(peripherals_, &Peripheral::is_busy); }
+bool Bus::may_change() const { return std::ranges::any_of(peripherals_, &Peripheral::may_change); }
 
 std::optional<Cycle> Bus::access(Cycle cycle, bool writes, std::uint32_t address, std::span<std::uint8_t> data) {
     const Cycle arrival = cycle + *wait_ + (writes ? 1 : 0);

@@ -20,8 +20,11 @@ public:
     virtual Initiator* registers() { return nullptr; }
     virtual std::optional<Region> memory() const { return std::nullopt; }
 
-    /// Whether it may yet change something by itself. If none may, the core can tell that a poll will never end.
+    /// Whether it has a job whose result the program has yet to see.
     virtual bool is_busy() const { return false; }
+
+    /// Whether it may yet change something by itself. If none may, the core can tell that a poll will never end.
+    virtual bool may_change() const { return is_busy(); }
 
     /// A program is about to start.
     virtual void reset() {}
@@ -83,6 +86,7 @@ public:
     bool is_clint(std::uint32_t address) const { return Extent{session_->map.clint, Clint::size}.holds(address, 1); }
     bool is_logger(std::uint32_t address) const;
     bool is_busy() const;
+    bool may_change() const;
 
 private:
     bool drive(Port& other) override;

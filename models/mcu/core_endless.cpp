@@ -33,7 +33,7 @@ bool Core::expects_interrupt() const {
 void Core::begin_proof() {
     const Cycle pause = std::min(3 * cycles_, longest_between_proofs);
     next_proof_ = cycles_ + pause;
-    if (prover_ || parts_.bus.is_busy()) return;
+    if (prover_ || parts_.bus.may_change()) return;
     proof_timer_ = parts_.clint.timer_due() > now() ? parts_.clint.timer_due() : Time::never();
     if (!expects_interrupt())
         prover_ = std::make_unique<LoopProver>(hart_, csrs_, space_, std::max(pause / shortest_proof, shortest_proof));

@@ -95,6 +95,7 @@ void Receiver::serve(Cycle cycle) {
         Waiting head = waiting_.take();
         free_at_ = now + packet_time_;
         engine_.use(now, free_at_, true);
+        if (head.frame->followed) engine_.credit(packet_time_.ps);
         if (queue.has_buffer()) {
             write(now, head);
         } else {

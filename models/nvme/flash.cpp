@@ -5,15 +5,6 @@
 #include <fmt/core.h>
 
 namespace twinbed::nvme {
-namespace {
-
-/// Bookings do not come in the order of their times.
-void count_booking(Resource& load, Time from, Time to) {
-    load.share(from, to, to - from);
-    if (Probe::any_recorded()) load.record(from.ps, (to - from).ps);
-}
-
-}  // namespace
 
 Flash::Flash(Scope* ssd) : Scope(ssd) {
     if (*read_spread_ >= *read_time_) {
@@ -39,20 +30,24 @@ Time Flash::read(Time now, Time ready, std::int64_t page, std::int64_t bytes) {
     const Time start = std::max(ready, die.free_at);
     // The page waits for its channel in the die's cache register, so the die is free for the next.
     die.free_at = start + on_die(number, is_slow_page ? *read_time_ + *read_spread_ : *read_time_ - *read_spread_);
-    count_booking(die.load, start, die.free_at);
-    return channel_of(number).book(now, die.free_at, transfer_time(bytes)) + transfer_time(bytes);
+    die.load.use(start, die.free_at, true);
+    if (follows) die.load.credit((die.free_at - start).ps);
+    return channel_of(number).book(now, die.free_at, transfer_time(bytes), follows) + transfer_time(bytes);
 }
 
 Time Flash::program(Time now, int die, std::int64_t bytes) {
     programmed_ += bytes;
     Die& target = dies_[die];
-    const Time start = channel_of(die).book(now, std::max(now, target.free_at), transfer_time(bytes));
+    const Time start = channel_of(die).book(now, std::max(now, target.free_at), transfer_time(bytes), false);
     target.free_at = start + transfer_time(bytes) + on_die(die, *program_time_);
-    count_booking(target.load, start, target.free_at);
+    target.load.use(start, target.free_at, true);
     return target.free_at;
 }
 
-Time Flash::Channel::book(Time now, Time ready, Time length) {
+void Flash::credit_program(int die) {
+    dies_[die].load.credit((transfer_time(*program_size_) + on_die(die, *program_time_)).ps);
+}
+Time Flash::Channel::book(Time now, Time ready, Time length, bool followed) {
     booked_.erase(booked_.begin(), std::ranges::upper_bound(booked_, now, {}, &Serializer::Slot::end));
     auto next = std::ranges::upper_bound(booked_, ready, {}, &Serializer::Slot::end);
     Time start = ready;
@@ -62,7 +57,9 @@ Time Flash::Channel::book(Time now, Time ready, Time length) {
     } else {
         booked_.insert(next, {start, start + length});
     }
-    count_booking(load_, start, start + length);
+    load_.share(start, start + length, length);
+    if (followed) load_.credit(length.ps);
+    if (Probe::any_recorded()) load_.record(start.ps, length.ps);
     return start;
 }
 

@@ -26,6 +26,13 @@ public:
     /// Books a program behind the reads that the die has, and returns its end.
     Time program(Time now, int die, std::int64_t bytes);
 
+    /// A program counts for the job whose critical path is being followed only as it ends, since until then the write
+    /// buffer has hidden it.
+    void credit_program(int die);
+
+    /// Whether the reads that are booked from now on are for that job.
+    bool follows = false;
+
 private:
     struct Die {
         Die(Scope* scope, int number) : load(scope, "die" + std::to_string(number), "A flash die") {}
@@ -39,7 +46,7 @@ private:
         Channel(Scope* scope, int number) : load_(scope, "channel" + std::to_string(number), "A flash channel") {}
 
         /// Returns the start.
-        Time book(Time now, Time ready, Time length);
+        Time book(Time now, Time ready, Time length, bool followed);
 
     private:
         Resource load_;

@@ -39,7 +39,8 @@ void Io::complete_durably(Time now, Job& job) {
     flush(now, [this, &job](Time then) { queues_.complete(then, job); });
 }
 
-Time Io::run_firmware(Time now, Time work) {
+Time Io::run_firmware(Time now, Time work, bool followed) {
+    if (followed) firmware_.credit(work.ps);
     const Time start = std::max(now, firmware_free_);
     firmware_.use(start, firmware_free_ = start + work, true);
     return firmware_free_;
@@ -60,7 +61,8 @@ void Io::transfer(Time now, Job& job, bool is_read) {
 }
 
 void Io::read(Time now, Job& job) {
-    const Time start = run_firmware(now, *read_command_) + *read_latency_;
+    const Time start = run_firmware(now, *read_command_, job.followed) + *read_latency_;
+    flash_.follows = job.followed;
     const std::vector<Reader::Piece>& pieces = reader_.read(now, start, offset_of(job), job.size);
     if (is_unreadable(offset_of(job), job.size)) {
         reader_.done(job.size);
@@ -95,10 +97,10 @@ void Io::write(Time now, Job& job) {
     job.scattered = !continues && !write_streams_.has(offset);
     if (!continues) start = offset;
     job.moved = [this, &job](Time landed, std::int64_t bytes) {
-        buffer_.fill(landed, bytes, job.scattered);
+        buffer_.fill(landed, bytes, job.scattered, job.followed);
         if (job.left == 0) end_write(landed, job);
     };
-    later(run_firmware(now, *write_command_) + *write_latency_ + (continues ? Time{} : *lookup_), job,
+    later(run_firmware(now, *write_command_, job.followed) + *write_latency_ + (continues ? Time{} : *lookup_), job,
           [this, &job](Time then) {
               admissions_.push() = {&job, job.size};
               admit(then);

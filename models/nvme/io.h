@@ -42,7 +42,7 @@ private:
         return first <= traits_.blocks() && blocks <= traits_.blocks() - first;
     }
 
-    Time run_firmware(Time now, Time work);
+    Time run_firmware(Time now, Time work, bool followed = false);
     void later(Time time, Job& job, std::function<void(Time)> then);
     void transfer(Time now, Job& job, bool is_read);
     void read(Time now, Job& job);

@@ -27,6 +27,7 @@ struct Job {
     std::int64_t size = 0;  ///< of its data
     bool to_host = false;
     bool scattered = false;  ///< whether it is a random write
+    bool followed = false;   ///< whether its data is that of the job whose critical path is being followed
     std::vector<Segment> segments;
     std::size_t segment = 0;        ///< at which the next transfer starts
     std::int64_t into_segment = 0;  ///< and how far into it

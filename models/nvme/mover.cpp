@@ -77,6 +77,7 @@ void Mover::check_reach(Time now, Job& job) {
                 "the drive cannot reach its data; use pinned memory, or a mapped BAR that it has a route to");
     }
     job.left = job.size;
+    job.followed = bus_.is_followed(request_for(job, job.segments.front()));
     job.go_on(now);
 }
 

@@ -20,9 +20,9 @@ bool WriteBuffer::reserve(Time now, std::int64_t bytes) {
     return true;
 }
 
-void WriteBuffer::fill(Time now, std::int64_t bytes, bool scattered) {
+void WriteBuffer::fill(Time now, std::int64_t bytes, bool scattered, bool followed) {
     const std::int64_t work = scattered ? std::llround(static_cast<double>(bytes) * *amplification_) : bytes;
-    batches_.push() = {bytes, work};
+    batches_.push() = {bytes, work, followed};
     work_given_ += work;
     start_programs(now);
 }
@@ -42,9 +42,10 @@ void WriteBuffer::start_programs(Time now) {
         const std::int64_t work = std::min(work_given_ - work_started_, flash_.program_size());
         if (idle_dies_.empty() || (work < flash_.program_size() && drains_.empty())) return;
         const int die = idle_dies_.take();
+        const bool followed = !batches_.empty() && batches_.front().followed;
         const Time end = flash_.program(now, die, work);
         last_end_ = std::max(last_end_, end);
-        programs_.add(end, {die, take(work)});
+        programs_.add(end, {die, take(work), followed});
     }
 }
 
@@ -56,7 +57,7 @@ std::int64_t WriteBuffer::take(std::int64_t work) {
         Batch& batch = batches_.front();
         const std::int64_t part = std::min(work, batch.work);
         const auto share = static_cast<std::int64_t>(static_cast<__int128_t>(batch.bytes) * part / batch.work);
-        batch = {batch.bytes - share, batch.work - part};
+        batch = {batch.bytes - share, batch.work - part, batch.followed};
         if (batch.work == 0) batches_.pop();
         bytes += share;
         work -= part;
@@ -66,6 +67,7 @@ std::int64_t WriteBuffer::take(std::int64_t work) {
 
 void WriteBuffer::end_program(Time now, Program program) {
     level_.set(now, taken_ -= program.bytes);
+    if (program.followed) flash_.credit_program(program.die);
     idle_dies_.push() = program.die;
     start_programs(now);
     freed_(now);

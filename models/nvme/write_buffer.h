@@ -19,7 +19,7 @@ public:
     bool reserve(Time now, std::int64_t bytes);
 
     /// That data has come. If it is scattered, collecting its garbage will cost further programs.
-    void fill(Time now, std::int64_t bytes, bool scattered);
+    void fill(Time now, std::int64_t bytes, bool scattered, bool followed);
 
     /// Runs `then` once all that has come so far is in the flash.
     void drain(Time now, std::function<void(Time)> then);
@@ -29,11 +29,13 @@ private:
     struct Batch {
         std::int64_t bytes;
         std::int64_t work;
+        bool followed;
     };
 
     struct Program {
         int die;
         std::int64_t bytes;
+        bool followed;
     };
 
     struct Drain {

@@ -37,7 +37,11 @@ private:
         if (users_++ == 0) load_.show_busy(now, true);
     }
 
-    void book(Time since, Time now, double units) { load_.share(since, now, time_for(units)); }
+    void book(Time since, Time now, double units, bool followed) {
+        const Time time = time_for(units);
+        load_.share(since, now, time);
+        if (followed) load_.credit(time.ps);
+    }
 
     void leave(Time now) {
         if (--users_ == 0) load_.show_busy(now, false);

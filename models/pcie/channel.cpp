@@ -13,7 +13,9 @@ void Channel::start(Time now, std::initializer_list<Request> parts) {
     if (waiting_.empty()) waiting_since_ = now;
     for (const Request& part : parts) {
         Shape& shape = waiting_.push();
-        shape.route = part.size > 0 ? requester_.locate(part).route : nullptr;
+        const Requester::Destination destination = part.size > 0 ? requester_.locate(part) : Requester::Destination{};
+        shape.route = destination.route;
+        shape.followed = requester_.follows(destination.window);
         shape.size = part.size;
         shape.head = std::min<std::int64_t>(part.size, request_boundary - part.address % request_boundary);
         shape.command = part.command;
@@ -119,7 +121,7 @@ void Channel::run_alone() {
 /// Adds what has moved since the last time to the load of each capacity.
 void Channel::book(Time now) {
     const double part = (std::exchange(bytes_unbooked_, bytes_left_) - bytes_left_) * per_byte_;
-    for (const Claim& one : claims_) one.capacity->book(booked_until_, now, one.units * part);
+    for (const Claim& one : claims_) one.capacity->book(booked_until_, now, one.units * part, shapes_.front().followed);
     booked_until_ = now;
 }
 

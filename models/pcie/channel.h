@@ -46,6 +46,7 @@ private:
         std::int64_t head = 0;  // the bytes before the first 4 KiB boundary
         Command command = Command::write;
         bool last = false;  // of its transfer
+        bool followed = false;
 
         bool operator==(const Shape&) const = default;
     };

@@ -39,6 +39,9 @@ public:
     /// `written` runs whenever something writes to this memory. Polling it would find the same.
     void watch(std::uint64_t address, std::int64_t size, std::function<void(Time)> written) const;
 
+    /// All its transfers are for the job whose critical path is being followed.
+    void follow() { followed_ = true; }
+    bool is_followed(const Request& request) { return follows(locate(request).window); }
     bool can_reach(const Request& request) { return locate(request).window != nullptr; }
 
     /// Where a request arrives. If nowhere, this raises the finding and returns null.
@@ -81,6 +84,7 @@ private:
         return look_up(request);
     }
 
+    bool follows(const Window* window) const { return followed_ || (window && window->followed); }
     Destination look_up(const Request& request);
     [[gnu::cold]] void report_failure(Time now, const Request& request);
     std::string explain_closed(Command command, const Route& route) const;
@@ -93,6 +97,7 @@ private:
     std::array<Recent, 8> recent_;  // a device mostly goes round a few buffers and queues
     std::size_t next_recent_ = 0;
     std::int64_t closings_ = 0;
+    bool followed_ = false;
 };
 
 }  // namespace twinbed::pcie

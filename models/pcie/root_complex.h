@@ -17,6 +17,7 @@ struct Window {
     Memory* memory = nullptr;
     std::uint64_t offset = 0;  ///< of `start` in the memory or the registers
     Initiator* registers = nullptr;
+    bool followed = false;  ///< it holds the data of the job whose critical path is being followed
 
     bool holds(std::uint64_t address, std::uint64_t length) const {
         const auto limit = static_cast<std::uint64_t>(size);
@@ -49,6 +50,7 @@ public:
 
     void open(const Window& window) { windows_[window.start] = window; }
     void close(std::uint64_t start);
+    void follow(std::uint64_t start) { windows_.at(start).followed = true; }
 
     /// Null unless one window holds all of the range. The result is valid while closings() stays the same.
     const Window* find(std::uint64_t address, std::uint64_t size) const;

@@ -97,6 +97,10 @@ Json frames_of(const Result::Frames& frames) {
             {"queued", counts_of(frames.queued)}};
 }
 
+Json leg_of(const Result::Leg& leg) {
+    return {{"stage", leg.stage},       {"where", leg.where},       {"resource", leg.resource},
+            {"service_s", leg.service}, {"waiting_s", leg.waiting}, {"rest_s", leg.rest}};
+}
 Json bridge_of(const Result::Bridge& bridge) {
     return {{"where", bridge.where}, {"kind", bridge.kind}, {"time", bridge.time_policy}};
 }
@@ -153,6 +157,7 @@ std::string to_json(const Result& result) {
         {"findings", array_of(result.findings, finding_of)},
         {"bottleneck", load_of(result.loads.empty() ? Result::Load{} : result.loads.front())},
         {"phases", array_of(result.phases, phase_of)},
+        {"critical_path", array_of(result.critical_path, leg_of)},
         {"expectations", array_of(result.expectations, check_of)},
         {"published", array_of(result.published, comparison_of)},
         {"frames", frames_of(result.frames)},

@@ -106,6 +106,15 @@ struct Result {
         std::string tolerance_text() const;
     };
 
+    /// A stage of a job, with the resource that limited it. The times are means over the jobs, in seconds.
+    struct Leg {
+        std::string stage;
+        std::string where;
+        std::string resource;
+        double service;
+        double waiting;
+        double rest;
+    };
     struct Bridge {
         std::string where;
         std::string kind;
@@ -127,6 +136,7 @@ struct Result {
     std::vector<Phase> phases;
     std::vector<Queue> queues;
     std::vector<Hop> hops;
+    std::vector<Leg> critical_path;
     std::vector<Bridge> bridges;
     Frames frames;
     std::vector<Check> expectations;

@@ -107,6 +107,23 @@ std::string hops(const Result& result) {
     return table.text();
 }
 
+std::string critical_path(const Result& result) {
+    const auto whole = [](const Result::Leg& leg) { return leg.service + leg.waiting + leg.rest; };
+    const auto micros = [](double seconds) {
+        return seconds < 0.5e-6 ? "" : group_digits(std::llround(seconds * 1e6));
+    };
+    if (result.critical_path.empty()) return "";
+    const double longest = whole(std::ranges::max(result.critical_path, {}, whole));
+    Table table({"stage", "limited by", ">us", ">served", ">waited", ">rest", ""});
+    Result::Leg sum{"total", "", "", 0, 0, 0};
+    for (const Result::Leg& leg : result.critical_path) {
+        table.add({leg.stage, leg.where.empty() ? "" : leg.where + "." + leg.resource, micros(whole(leg)),
+                   micros(leg.service), micros(leg.waiting), micros(leg.rest), bar(whole(leg) / longest, 30)});
+        sum = {sum.stage, "", "", sum.service + leg.service, sum.waiting + leg.waiting, sum.rest + leg.rest};
+    }
+    table.add({sum.stage, "", micros(whole(sum)), micros(sum.service), micros(sum.waiting), micros(sum.rest)});
+    return table.text();
+}
 std::string phases(const Result& result) {
     Table table({"", ">", "", ">", ""});
     for (const auto& [name, length, load] : result.phases)
@@ -127,6 +144,8 @@ std::string bottleneck(const Result& result) {
                    load.frames_lost > 0 ? group_digits(load.frames_lost) + " frames lost before it" : ""});
     }
     const bool is_one = result.loads[0].utilization >= saturated || result.loads[0].frames_lost > 0;
+    if (!result.critical_path.empty())
+        return "  The first has most of the critical path, and the others are the busiest:\n" + table.text();
     return (is_one ? "" : "  Nothing was saturated for the whole run. The busiest were:\n") + table.text();
 }
 
@@ -184,7 +203,8 @@ std::string summarise(const Result& result) {
     for (const Result::Series& series : result.series) {
         if (!series.cycles.empty()) text += section("Histogram of " + series.name, histogram(series));
     }
-    text += section("Where a packet's time went", hops(result)) + section("Bottleneck", bottleneck(result)) +
+    text += section("A job's critical path", critical_path(result)) +
+            section("Where a packet's time went", hops(result)) + section("Bottleneck", bottleneck(result)) +
             section("Frames", frames(result.frames)) + section("Bridges", bridges(result)) +
             section("Findings", findings(result)) + section("Missed expectations", missed_expectations(result));
     return text +

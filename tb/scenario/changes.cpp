@@ -1,9 +1,11 @@
 #include "tb/scenario/changes.h"
 
 #include <algorithm>
+#include <array>
 
 #include <fmt/core.h>
 
+#include "models/core/random.h"
 #include "models/core/simulation.h"
 #include "models/core/text.h"
 #include "tb/workloads/host.h"
@@ -18,6 +20,29 @@ Time read_time(const Node& node) {
             fmt::format("'{}' is out of range; write a time from 0 to {}", node.text(), format_time(longest_run)));
     }
     return Time::from_seconds(seconds);
+}
+
+constexpr std::array<std::string_view, 5> fault_keys{"target", "at", "for", "every", "until"};
+constexpr std::size_t most_occurrences = 100'000;
+
+/// With `every`, a Poisson process from `at` on.
+std::vector<Time> starts_of(const Node& fault, Random& random) {
+    const Node* every = fault.find("every");
+    if (!every && fault.find("until"))
+        fault["until"].refuse_key("'until' ends a fault that has 'every'; for one that happens once, write 'for'");
+    if (!every) return {read_time(fault.require("at"))};
+    if (!fault.find("for") || !fault.find("until"))
+        fault.refuse(
+            "a fault with 'every' needs 'for', how long it lasts each time, and 'until', when it stops coming");
+    const double mean = read_time(*every).seconds();
+    if (mean == 0) every->refuse("write the mean time from one start to the next, which is more than 0");
+    double next = fault.find("at") ? read_time(fault["at"]).seconds() : 0;
+    const double until = read_time(fault["until"]).seconds();
+    if (until <= next) fault["until"].refuse("'until' must be later than 'at'");
+    std::vector<Time> starts;
+    while ((next -= mean * std::log1p(-random.uniform())) < until && starts.size() <= most_occurrences)
+        starts.push_back(Time::from_seconds(next));
+    return starts;
 }
 
 }  // namespace
@@ -40,23 +65,32 @@ void Changes::apply(Host& host) const {
     host.note_change();
 }
 
-Faults::Faults(const Node& faults, const Platform& platform) {
-    for (const Node& fault : faults.list()) {
-        const std::string& target = fault.require("target").text();
-        const Time start = read_time(fault.require("at"));
-        events_.push_back({start, changes_.size(), true});
-        if (const Node* length = fault.find("for")) {
-            if (read_time(*length) == Time{}) length->refuse("a fault must last longer than 0");
-            events_.push_back({start + read_time(*length), changes_.size(), false});
-        }
-        Changes& changes = changes_.emplace_back();
-        for (const Node& entry : fault.map()) {
-            if (entry.key != "target" && entry.key != "at" && entry.key != "for")
-                changes.add(platform, target + "." + entry.key, entry);
-        }
-        if (changes.values.empty())
-            fault.refuse("this fault changes nothing; add a parameter of its target, such as 'up: off'");
+void Faults::add(const Node& fault, const Platform& platform) {
+    const std::string& target = fault.require("target").text();
+    const Node* length = fault.find("for");
+    if (length && read_time(*length) == Time{}) length->refuse("a fault must last longer than 0");
+    Changes changes;
+    std::string name = "fault " + target;
+    for (const Node& entry : fault.map()) {
+        if (std::ranges::count(fault_keys, entry.key) > 0) continue;
+        changes.add(platform, target + "." + entry.key, entry);
+        name += " " + entry.key;
     }
+    if (changes.values.empty())
+        fault.refuse("this fault changes nothing; add a parameter of its target, such as 'up: off'");
+    // Its own stream, so that adding a fault moves no other.
+    Random random(fmt::format("{} {}", name, alike_[name]++));
+    for (const Time start : starts_of(fault, random)) {
+        events_.push_back({start, changes_.size(), true});
+        if (length) events_.push_back({start + read_time(*length), changes_.size(), false});
+    }
+    changes_.push_back(std::move(changes));
+    if (events_.size() > 2 * most_occurrences)
+        fault.refuse("faults occur more than 100,000 times; raise 'every', or lower 'until'");
+}
+
+Faults::Faults(const Node& faults, const Platform& platform) {
+    for (const Node& fault : faults.list()) add(fault, platform);
     // At one instant, faults end before others begin.
     std::ranges::stable_sort(events_, {}, [](const Event& event) { return std::pair(event.time, event.begins); });
 }

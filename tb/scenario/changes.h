@@ -17,7 +17,7 @@ struct Changes {
     std::vector<std::pair<Parameter*, std::string>> values;
 };
 
-/// A scenario's `faults`: changes at given times.
+/// A scenario's `faults`: changes at given times, or at random ones.
 class Faults {
 public:
     Faults(const Node& faults, const Platform& platform);
@@ -36,9 +36,11 @@ private:
         std::string below;
     };
 
+    void add(const Node& fault, const Platform& platform);
     void end(std::size_t fault, Parameter& parameter);
 
     std::vector<Changes> changes_;
+    std::map<std::string, int> alike_;  // how many faults have one target and the same parameters
     std::map<Parameter*, std::vector<Layer>> layers_;
     std::vector<Event> events_;
 };

@@ -3,6 +3,7 @@
 #include "models/core/model.h"
 #include "models/core/stream.h"
 #include "tb/scenario/steps.h"
+#include "tb/workloads/critical_path.h"
 #include "tb/workloads/phase.h"
 
 namespace twinbed {
@@ -63,6 +64,21 @@ void collect_loads(const Platform& platform, const Steps& steps, Result& result)
     }
 }
 
+/// What has most of a job's time is its bottleneck, however busy others keep another resource.
+void collect_critical_paths(const Platform& platform, Result& result) {
+    for (const CriticalPath* path : platform.declared<CriticalPath>()) {
+        const auto mean = [&](Time time) { return time.seconds() / static_cast<double>(path->jobs()); };
+        for (const CriticalPath::Leg& leg : path->legs()) {
+            result.critical_path.push_back({leg.stage, leg.resource ? leg.resource->place() : "", leg.resource_name(),
+                                            mean(leg.service), mean(leg.waiting), mean(leg.rest)});
+        }
+        const Resource* first =
+            path->greatest([](const CriticalPath::Leg& leg) { return leg.service + leg.waiting; }).resource;
+        std::stable_partition(result.loads.begin(), result.loads.end(), [&](const Result::Load& load) {
+            return first && load.where == first->place() && load.resource == first->name();
+        });
+    }
+}
 void collect_hops(const Platform& platform, Result& result) {
     std::vector<Hop*> passed = platform.declared<Hop>();
     std::erase_if(passed, [](const Hop* hop) { return hop->packets() == 0 || hop->mean_seconds() == 0; });
@@ -110,6 +126,7 @@ void collect(const Platform& platform, const Steps& steps, Result& result) {
     }
     check_frames(result);
     collect_loads(platform, steps, result);
+    collect_critical_paths(platform, result);
     collect_hops(platform, result);
 }
 

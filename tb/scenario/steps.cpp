@@ -12,6 +12,7 @@ namespace twinbed {
 
 const std::map<std::string, std::string>& built_in_steps() {
     static const std::map<std::string, std::string> steps{
+        {"behind", "Starts a list of steps that the later ones do not wait for. The end of the run cuts them short"},
         {"parallel", "Runs a list of steps, or of lists of steps, side by side"},
         {"set", "Changes live parameters, as in {link.up: off}"},
         {"write", "Writes registers in order, as in {w0.networklayer_1.ip_address: 192.168.0.5}"},
@@ -26,6 +27,7 @@ Steps::Steps(const Node& steps, Platform& platform, Lab& lab, Host& host)
 
 void Steps::run() const {
     program_();
+    for (const auto& workload : workloads_) workload->wind_down();
     for (const auto& workload : workloads_) workload->conclude();
 }
 
@@ -52,15 +54,25 @@ Steps::Program Steps::step(const Node& written) {
             "next step with '- '");
     }
     const Node& call = written.map().front();
+    if (call.key == "behind") return behind(call);
     if (call.key == "parallel") return parallel(call);
     if (call.key == "write") return write(call);
     return call.key == "set" ? set(call) : workload(call);
 }
 
-Steps::Program Steps::parallel(const Node& branches) {
+void Steps::count_branches(const Node& written, std::size_t count) {
     constexpr std::size_t most_branches = 1000;  // each is a thread with a stack
-    branches_ += branches.list().size();
-    if (branches_ > most_branches) branches.refuse("a scenario has at most 1,000 parallel branches; use fewer");
+    branches_ += count;
+    if (branches_ > most_branches) written.refuse("a scenario has at most 1,000 parallel branches; use fewer");
+}
+
+Steps::Program Steps::behind(const Node& steps) {
+    count_branches(steps, 1);
+    return [this, program = sequence(steps)] { host_.spawn(program); };
+}
+
+Steps::Program Steps::parallel(const Node& branches) {
+    count_branches(branches, branches.list().size());
     std::vector<Program> programs;
     for (const Node& branch : branches.list()) programs.push_back(step(branch));
     return [this, programs] { host_.run_in_parallel(programs); };

@@ -36,6 +36,8 @@ private:
 
     Program sequence(const Node& steps);
     Program step(const Node& written);
+    void count_branches(const Node& written, std::size_t count);
+    Program behind(const Node& steps);
     Program parallel(const Node& branches);
     Program write(const Node& registers);
     Program set(const Node& parameters);

@@ -28,7 +28,7 @@ constexpr const char* compiler_log = "compiler.log";
 // Tensors of different types take turns in the arena, and int32 sums wrap as on the accelerators.
 constexpr const char* compiler_arguments =
     "-march=rv32imafdc -mabi=ilp32d -std=gnu11 -g -ffreestanding -nostdlib -ffp-contract=off -fno-strict-aliasing "
-    "-fwrapv -ffunction-sections -Wl,--gc-sections -T link.ld start.c semihosting.c main.c model.c -lgcc -o";
+    "-fwrapv -ffunction-sections -Wl,--gc-sections -T link.ld start.c semihosting.c";
 
 bool is_program(const std::filesystem::path& path) {
     std::error_code ignored;
@@ -110,11 +110,12 @@ void refuse_if_rom_overflowed(const std::string& log) {
 
 }  // namespace
 
-Compiler::Compiler(const std::string& optimization) : program_(find_compiler()), arguments_{"-O" + optimization} {
+Compiler::Compiler(const std::string& optimization, const std::string& programs)
+    : program_(find_compiler()), arguments_{"-O" + optimization} {
     if (optimization.size() != 1 || optimization.find_first_of("0123s") != 0) {
         throw InputError(fmt::format("'{}' is not a level of optimisation; use 0, 1, 2, 3 or s", optimization));
     }
-    std::istringstream words(compiler_arguments);
+    std::istringstream words(fmt::format("{} {} -lgcc -o", compiler_arguments, programs));
     for (std::string word; words >> word;) arguments_.push_back(word);
     arguments_.emplace_back(elf_name);
 }

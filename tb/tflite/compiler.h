@@ -11,8 +11,9 @@ inline constexpr const char* elf_name = "firmware.elf";
 /// The RISC-V GCC, set up to build a folder of the firmware's sources.
 class Compiler {
 public:
-    /// Looks for it without running it. Throws InputError if it is missing.
-    explicit Compiler(const std::string& optimization);
+    /// Looks for it without running it. `programs` are the C files beside those that every firmware has. Throws
+    /// InputError.
+    Compiler(const std::string& optimization, const std::string& programs);
 
     /// A line that changes when the compiler does.
     std::string identity() const;

@@ -22,9 +22,6 @@
 namespace twinbed::tflite {
 namespace {
 
-constexpr std::array shipped_sources{"arithmetic.h", "drivers.h",     "kernels.h",     "link.ld", "main.c",
-                                     "model.h",      "semihosting.c", "semihosting.h", "start.c", "typed_kernels.h"};
-
 /// For the stack, which is deepest at -O0, and the firmware's few variables.
 constexpr std::int64_t ram_reserve = 4096;
 
@@ -41,9 +38,11 @@ std::string load_model_file(const std::filesystem::path& path) {
     return std::move(*bytes);
 }
 
-Sources load_shipped_sources() {
+/// With those that every firmware has.
+Sources load_shipped_sources(std::vector<std::string> names) {
+    names.insert(names.end(), {"link.ld", "semihosting.c", "semihosting.h", "start.c"});
     Sources sources;
-    for (const char* name : shipped_sources) {
+    for (const std::string& name : names) {
         const std::filesystem::path path = data_folder() / "tb/firmware" / name;
         const std::optional<std::string> text = read_whole_file(path);
         if (!text)
@@ -117,10 +116,11 @@ Firmware build_firmware(const std::filesystem::path& model, const Target& target
         const std::string file = load_model_file(model);
         const Model graph = read_model(file);
         check_model(graph);
-        Sources sources = load_shipped_sources();
+        Sources sources =
+            load_shipped_sources({"arithmetic.h", "drivers.h", "kernels.h", "main.c", "model.h", "typed_kernels.h"});
         Firmware firmware = translate(graph, target, sources);
 
-        const Compiler compiler(target.optimization);
+        const Compiler compiler(target.optimization, "main.c model.c");
         sources["build.sh"] = compiler.script();
         const Build build = build_cached(sources, compiler);
         firmware.elf = build.folder / elf_name;
@@ -128,6 +128,12 @@ Firmware build_firmware(const std::filesystem::path& model, const Target& target
         for (const auto& [name, bytes] : sources) firmware.sources.push_back(build.folder / name);
         return firmware;
     });
+}
+
+std::filesystem::path build_program(const std::string& name, Sources generated, const Target& target) {
+    generated.merge(load_shipped_sources({name}));
+    generated["memory.ld"] = memory_script(target);
+    return build_cached(generated, Compiler(target.optimization, name)).folder / elf_name;
 }
 
 }  // namespace twinbed::tflite

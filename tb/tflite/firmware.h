@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "tb/tflite/cache.h"
+
 // Turns a TensorFlow Lite model into firmware for the MCU.
 //
 // The firmware talks by semihosting. It reads its input tensor from "input.bin", or takes zeros if it cannot open that,
@@ -52,5 +54,8 @@ struct Firmware {
 /// Throws InputError for a model that is damaged, has something that is not supported, or does not fit; and if the
 /// compiler is missing.
 Firmware build_firmware(const std::filesystem::path& model, const Target& target);
+
+/// Builds a shipped C file that needs no model, and returns its ELF. Throws InputError.
+std::filesystem::path build_program(const std::string& name, Sources generated, const Target& target);
 
 }  // namespace twinbed::tflite

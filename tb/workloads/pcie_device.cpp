@@ -28,6 +28,11 @@ void PcieDevice::describe(const std::string& kernel, std::uint64_t base, const R
     }
 }
 
+void PcieDevice::refuse_buffers() const {
+    throw InputError(
+        metadata_.name +
+        " holds no buffers; put one on its host, or for an SSD's files use the steps nvme.load and nvme.save");
+}
 // Models take registers for settings that only hosts change, so the program itself is there when an access arrives.
 
 void PcieDevice::read_registers(std::uint64_t address, std::span<std::uint8_t> data) {

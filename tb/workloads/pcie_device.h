@@ -18,6 +18,12 @@ public:
     void wait(Time time) override { host_.sleep(time); }
     bool wait_until(const Condition& condition) override;
 
+    // Unless it has memory of its own.
+    std::uint64_t allocate(std::int64_t /*size*/, int /*bank*/) override { refuse_buffers(); }
+    void free(std::uint64_t /*address*/) override { refuse_buffers(); }
+    void read_buffer(std::uint64_t /*address*/, std::span<std::uint8_t> /*data*/) override { refuse_buffers(); }
+    void write_buffer(std::uint64_t /*address*/, std::span<const std::uint8_t> /*data*/) override { refuse_buffers(); }
+
     Host& host() const { return host_; }
     host::Machine& machine() const { return machine_; }
 
@@ -31,6 +37,7 @@ protected:
 private:
     virtual void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) = 0;
 
+    [[noreturn]] void refuse_buffers() const;
     void travel(const std::vector<pcie::Link::Direction*>& way, std::int64_t bytes, Time delay);
     bool poll(const Condition& condition, Time deadline);
 

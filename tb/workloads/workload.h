@@ -179,7 +179,10 @@ public:
     virtual void prepare() {}
     virtual void run() = 0;
 
-    /// For a step that goes on working behind the later ones: called after the last, also when the run is being ended.
+    /// For a step that goes on working behind the later ones. Both are called after the last, also when the run is
+    /// being
+    /// ended: first every step's wind_down(), which stops what would never end.
+    virtual void wind_down() {}
     virtual void conclude() {}
 
     const std::deque<Scope>& parts() const { return parts_; }

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "models/ethernet/udp.h"
+#include "models/ethernet/answers.h"
 #include "tb/bridge/data/data_bridge.h"
 #include "tb/bridge/data/transports.h"
 
@@ -97,17 +97,7 @@ private:
     Packet announce(Time now) {
         announced = true;
         Packet frame = announcements.make(now, frame::least_size);
-        std::ranges::fill(frame->bytes(), 0);
-        store_big<6>(frame->data() + frame::destination, to.mac);
-        store_big<6>(frame->data() + frame::source, mac());
-        store_big<2>(frame->data() + frame::type, frame::arp_type);
-        std::uint8_t* message = frame->data() + frame::header_size;
-        store_big<6>(message + arp::formats, arp::ethernet_and_ipv4);
-        store_big<2>(message + arp::operation, arp::reply);
-        store_big<6>(message + arp::sender_mac, mac());
-        store_big<4>(message + arp::sender_ip, ip());
-        store_big<6>(message + arp::target_mac, to.mac);
-        store_big<4>(message + arp::target_ip, to.ip);
+        write_arp(frame->bytes(), arp::reply, {mac(), ip()}, to);
         return frame;
     }
 

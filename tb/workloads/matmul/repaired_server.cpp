@@ -102,6 +102,10 @@ private:
         table_.remove(job);
     }
 
+    bool holds_requests() const override {
+        return served_ < table_.closed() || table_.next_due() != Time::never() ||
+               table_.oldest_unfiled() != Time::never();
+    }
     std::string explain_polling() const override { return "polls for requests, and has no job open"; }
 
     JobTable table_{gpu_, settings_, findings_};

@@ -26,14 +26,26 @@ Server::Server(const Context& context)
             kernel_.retry(now, queue);
         });
     }
+    if (*settings_.send == "none") {
+        offer_products();
+        return;
+    }
     const Replier::Context shared{settings_, findings_, host_, nic_, gpu_, thread_, computing_};
     replier_ = *settings_.send == "gpu" ? make_send_kernel(shared) : make_cpu_replier(shared);
 }
 
+void Server::offer_products() {
+    const auto is_empty = [this] { return !in_job_ && !holds_requests() && !kernel_.has_work(); };
+    const auto follow = [this] {
+        for (nic::ReceiveRing& ring : rings_) ring.follow(nic_);
+    };
+    handover_.emplace(&findings_,
+                      Handover::Service{nic_, gpu_, format_, *settings_.port, *settings_.timeout, is_empty, follow});
+}
 void Server::open() {
     launch_receive_kernel();
     rings_.open(thread_, *settings_.port);
-    replier_->open();
+    if (replier_) replier_->open();
     host_.spawn([this] { serve(); });
 }
 
@@ -55,19 +67,24 @@ void Server::begin_job(Marks& marks) {
 }
 
 bool Server::multiply(Marks& marks, std::int64_t n, const std::array<gpu::Buffer, 3>& matrices) {
+    const bool is_awaited = handover_ && handover_->n == n;
+    if (is_awaited) handover_->gathered();
     // A and B came row by row, so to a column-major library both are transposed.
     sgemm_ = std::make_unique<gpu::Sgemm>(gpu::Sgemm::Shape{n, n, n, true}, matrices[matrix_a], matrices[matrix_b],
-                                          matrices[matrix_c]);
+                                          is_awaited ? handover_->product : matrices[matrix_c]);
+    sgemm_->followed = is_awaited;
     const Time start = Simulation::now();
     computing_.launch("sgemm", *sgemm_);
     if (!computing_.synchronize()) return false;
     const Time now = marks.at[Marks::multiplied] = Simulation::now();
     if (n < gpu::Sgemm::calibrated_from && (now - start) * 10 > now - marks.at[Marks::first_request])
         findings_.rough.raise(now, [] { return gpu::Sgemm::rough_estimate; });
+    if (is_awaited) handover_->multiplied();
     return true;
 }
 
 void Server::reply(const Marks& marks, std::int64_t n, const gpu::Buffer& c, const ethernet::Datagram& request) {
+    if (!replier_) return phases_.add(marks);
     account_for_reply();
     replying_ = marks;
     const std::uint16_t port = *settings_.reply_to == 0 ? request.from.port : *settings_.reply_to;
@@ -95,6 +112,7 @@ void Server::close() {
     };
     const bool done = host_.wait_until(
         {findings_.path(), explain}, [&] { return jobs_ >= *settings_.jobs && !in_job_; }, nullptr);
+    if (!replier_) return;
     while (done && !replier_->is_idle() && !host_.stopping()) host_.sleep(10_us);
     if (!in_job_ && replier_->is_drained()) account_for_reply();
 }

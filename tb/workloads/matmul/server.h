@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/gpu/semaphores.h"
+#include "tb/workloads/matmul/handover.h"
 #include "tb/workloads/matmul/phases.h"
 #include "tb/workloads/matmul/replier.h"
 
@@ -35,6 +36,9 @@ protected:
 
     /// The number of the semaphore that the CPU reads next.
     virtual std::int64_t next_semaphore(int queue) const = 0;
+
+    /// Whether it holds a part of a job.
+    virtual bool holds_requests() const { return false; }
 
     bool is_ready(int queue) const { return semaphores_[queue].is_ready(next_semaphore(queue)); }
     bool any_ready() const;
@@ -71,10 +75,12 @@ protected:
     std::deque<gpu::Semaphores> semaphores_;
 
 private:
+    void offer_products();
     void account_for_reply();
 
     Wake signalled_{thread_.machine().poll_latency()};
-    std::unique_ptr<Replier> replier_;
+    std::unique_ptr<Replier> replier_;  // or else
+    std::optional<Handover> handover_;
     std::unique_ptr<gpu::Work> sgemm_;
     std::optional<Marks> replying_;  // of the job whose reply may still be going out
     std::int64_t jobs_ = 0;

@@ -14,7 +14,9 @@ struct ServerSettings : Scope {
     Param<std::string> nic{this, "nic", "nic", "The NIC"};
     Param<std::string> gpu{this, "gpu", "gpu", "The GPU"};
     Param<int> queues{this, "queues", 1, "Queues, each with its rings and a GPU block", between(1, 4)};
-    Param<std::string> send{this, "send", "gpu", "What sends the reply", one_of({"gpu", "cpu"})};
+    Param<std::string> send{this, "send", "gpu",
+                            "What sends the reply; with none, the product is kept for a later step",
+                            one_of({"gpu", "cpu", "none"})};
     Param<int> jobs{this, "jobs", 0, "Jobs for which the run waits after its last step", between(0, 1'000'000)};
     Param<int> port{this, "port", request_port, "The UDP port of requests", between(0, 65'535), Origin::source};
     Param<int> reply_to{this,

@@ -9,6 +9,16 @@
 
 namespace twinbed::mcu {
 
+const Layout& built_layout() { return *std::ranges::find(layouts(), "2026", &Layout::name); }
+
+tflite::Target target_for(const MemoryMap& map) {
+    const Region& rom = map.regions[0];
+    const Region& ram = map.regions[1];
+    if (rom.size > 0) return {{rom.start, rom.size}, {ram.start, ram.size}};
+    // Where there is only RAM, its lower half takes the ROM's place.
+    const std::int64_t half = ram.size / 32 * 16;
+    return {{ram.start, half}, {static_cast<std::uint32_t>(ram.start + half), ram.size - half}};
+}
 void FirmwareStep::load(const std::filesystem::path& path, const Layout* layout) {
     mcu_ = &find_mcu();
     elf_ = read_elf(path);

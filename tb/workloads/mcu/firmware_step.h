@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/mcu/mcu.h"
+#include "tb/tflite/firmware.h"
 #include "tb/workloads/mcu/gdb_server.h"
 #include "tb/workloads/mcu/semihost.h"
 #include "tb/workloads/mcu/sizes.h"
@@ -8,6 +9,9 @@
 
 namespace twinbed::mcu {
 
+/// The layout for which twinbed builds firmware, unless the MCU names one.
+const Layout& built_layout();
+tflite::Target target_for(const MemoryMap& map);
 /// A step that runs firmware on an MCU to its end, and reports on it.
 class FirmwareStep : public Measurement {
 public:

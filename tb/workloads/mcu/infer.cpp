@@ -62,7 +62,7 @@ private:
                 on_cpu.refuse(
                     fmt::format("the model has no layer {}; they go from 0 to {}", layer, firmware.layers.size() - 1));
         }
-        load(firmware.elf, &layout());
+        load(firmware.elf, &built_layout());
         semihost.files.give("input.bin",
                             make_memory_file(input->empty() ? std::string(firmware.input_size, '\0') : read_input()));
         output = make_memory_file();
@@ -77,17 +77,8 @@ private:
                                       firmware.layers[number].operation);
     }
 
-    /// Unless the MCU names one.
-    static const Layout& layout() { return *std::ranges::find(layouts(), "2026", &Layout::name); }
-
     tflite::Target choose_target() {
-        const MemoryMap map = find_mcu().map(layout());
-        const Region& rom = map.regions[0];
-        const Region& ram = map.regions[1];
-        tflite::Target target{{rom.start, rom.size}, {ram.start, ram.size}};
-        // Where there is only RAM, its lower half takes the ROM's place.
-        if (const std::int64_t half = ram.size / 32 * 16; rom.size == 0)
-            target = {{ram.start, half}, {static_cast<std::uint32_t>(ram.start + half), ram.size - half}};
+        tflite::Target target = target_for(find_mcu().map(built_layout()));
         target.accelerator =
             static_cast<tflite::Accelerator>(std::ranges::find(accelerators, *accelerator) - accelerators.begin());
         if (target.accelerator != tflite::Accelerator::none)

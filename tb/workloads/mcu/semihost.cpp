@@ -59,7 +59,7 @@ void Semihost::print(Core& core, std::string_view text) {
     if (output.size() + std::ssize(text) > most_output)
         return core.end(
             {Core::Ending::Why::failed, 0, fmt::format("printed more than the limit of {}", format_size(most_output))});
-    console->print(text);
+    if (console) console->print(text);
     output.add(text);
 }
 

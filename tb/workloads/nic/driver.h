@@ -64,6 +64,9 @@ public:
     /// Gives the buffers of these frames back to the NIC.
     void release(Time now, std::span<const Completion> done);
 
+    /// Its frames are those of the job whose critical path is being followed.
+    void follow(Nic& nic);
+
     CompletionQueue& completions() { return completions_; }
     const CompletionQueue& completions() const { return completions_; }
     ReceiveQueue& queue() { return queue_; }

@@ -50,10 +50,6 @@ File& Drive::existing_file(const std::string& name) {
                                  names.empty() ? "load or write it first" : suggest(name, names)));
 }
 
-void Drive::refuse_buffers() const {
-    throw InputError(fmt::format("{} holds files, not buffers; use the steps nvme.load and nvme.save", ssd_.path()));
-}
-
 std::unique_ptr<Device> attach_drive(Model& model, Host& host) {
     auto* ssd = dynamic_cast<Ssd*>(&model);
     return ssd ? std::make_unique<Drive>(*ssd, host) : nullptr;

@@ -41,14 +41,9 @@ public:
     File& existing_file(const std::string& name);
 
     bool reaches(const Device& other) const override { return other.metadata().name == machine().path(); }
-    std::uint64_t allocate(std::int64_t /*size*/, int /*bank*/) override { refuse_buffers(); }
-    void free(std::uint64_t /*address*/) override { refuse_buffers(); }
-    void read_buffer(std::uint64_t /*address*/, std::span<std::uint8_t> /*data*/) override { refuse_buffers(); }
-    void write_buffer(std::uint64_t /*address*/, std::span<const std::uint8_t> /*data*/) override { refuse_buffers(); }
 
 private:
     void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) override { ssd_.peek(address, data); }
-    [[noreturn]] void refuse_buffers() const;
 
     Ssd& ssd_;
     std::unique_ptr<Driver> driver_;

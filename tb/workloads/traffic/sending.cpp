@@ -1,5 +1,6 @@
 #include "tb/workloads/traffic/sending.h"
 
+#include "models/nic/nic.h"
 #include "tb/workloads/host.h"
 
 namespace twinbed {
@@ -9,7 +10,10 @@ Sending::Sending(Scope* step, int usual_port)
 
 void Sending::prepare(Lab& lab) {
     tester_ = &lab.model<ethernet::Tester>(tester_name_, "tester");
-    const ethernet::IpAddress ip = ethernet::read_ip(ip_);
+    const std::vector<nic::Nic*> nics = lab.models<nic::Nic>("*");
+    constexpr ethernet::IpAddress without_nic = 0xC000'0202;
+    const ethernet::IpAddress usual = nics.empty() ? without_nic : nics.front()->ip();
+    const ethernet::IpAddress ip = ip_->empty() ? usual : ethernet::read_ip(ip_);
     to_ = {ethernet::read_mac(mac_, ethernet::Station::mac_for(ip)), ip, static_cast<std::uint16_t>(*port_)};
 }
 

@@ -29,7 +29,8 @@ public:
 
 private:
     Param<std::string> tester_name_{this, "from", "tester", "The tester that sends"};
-    Param<std::string> ip_{this, "to_ip", "192.0.2.2", "The destination"};
+    Param<std::string> ip_{this, "to_ip", "",
+                           "The destination; by default the platform's first NIC, or else 192.0.2.2"};
     Param<std::string> mac_{this, "to_mac", "",
                             "Its MAC address; by default 02:00 and then its IP address, as a NIC's"};
     Param<int> port_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "models/ethernet/station.h"
+
 namespace twinbed::vnx {
 namespace {
 
@@ -41,11 +43,9 @@ void Connection::prepare() {
 void Connection::prepare(End& end) {
     end.card = end.card_name.blamed_for([&] { return &lab->device(*end.card_name); });
     const Interface& stack = end.stack.emplace(*end.card, *end.interface_number);
-    // The address follows the card and not its role, so that parallel steps agree on it.
-    const int last_octet = 5 * (lab->number_of(*end.card) + 1) % 253 + (&end == &far && far.card == near.card ? 1 : 0);
-    const auto ip = ethernet::parse_ip(end.ip_text->empty() ? fmt::format("192.168.0.{}", last_octet) : *end.ip_text);
-    if (!ip) end.ip_text.refuse(fmt::format("'{}' is no IP address; write one such as 192.168.0.5", *end.ip_text));
-    end.ip = *ip;
+    const bool is_second = &end == &far && far.card == near.card;
+    end.ip = end.ip_text->empty() ? usual_ip(lab->number_of(*end.card)) + (is_second ? 1 : 0)
+                                  : ethernet::read_ip(end.ip_text);
     if (*end.socket >= stack.socket_count()) {
         end.socket.refuse(
             fmt::format("{} has sockets 0 to {}; choose one of them", *end.card_name, stack.socket_count() - 1));

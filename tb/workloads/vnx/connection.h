@@ -5,6 +5,8 @@
 
 namespace twinbed::vnx {
 
+/// A card's address follows its place in the platform and not its role, so that parallel steps agree on it.
+constexpr ethernet::IpAddress usual_ip(int card_number) { return 0xC0A8'0000 + 5 * (card_number + 1) % 253; }
 /// Gives two cards their addresses and a pair of sockets. Every VNx experiment starts with this.
 class Connection : public Measurement {
 public:

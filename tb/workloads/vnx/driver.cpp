@@ -70,6 +70,14 @@ void Interface::start_arp_discovery() const {
     for (const int level : {0, 1, 0}) network_.write("arp_discovery", level);
 }
 
+void Interface::connect_to(ethernet::IpAddress own, int socket, ethernet::IpAddress their_ip, int their_port,
+                           int my_port) const {
+    set_ip_address(own);
+    set_socket(socket, their_ip, their_port, my_port);
+    wait_for_link();
+    start_arp_discovery();
+    wait_for_arp(their_ip);
+}
 void Interface::wait_for_arp(ethernet::IpAddress peer) const {
     const std::uint32_t entry = peer & 0xFF;
     RegisterRef valid = network_.reg(fmt::format("arp_valid_offset[{}]", entry / 4));

@@ -47,6 +47,10 @@ public:
 
     void start_arp_discovery() const;
 
+    /// All that it takes to send to a host that needs no setting up.
+    void connect_to(ethernet::IpAddress own, int socket, ethernet::IpAddress their_ip, int their_port,
+                    int my_port) const;
+
     /// Returns once the peer is in the table, or cannot be found, and the scans have ended.
     void wait_for_arp(ethernet::IpAddress peer) const;
 

@@ -36,6 +36,12 @@ private:
         Connection::prepare();
         sender();
         receiver();
+        for (End* end : {&near, &far}) {
+            // Where there are generators too, the first sockets lead to those.
+            const bool has_generators =
+                end->card->has(fmt::format("traffic_generator_{}_0.CTRL", *end->interface_number));
+            if (has_generators && !end->socket.set_at()) end->socket.change(std::to_string(generator_count));
+        }
         source = {near.card, *size, near.card->allocate(*size, 0)};
         destination = {far.card, *size, far.card->allocate(*size, near.card == far.card ? 1 : 0)};
     }
