@@ -23,6 +23,7 @@ twinbed_layer(tb
     bridge/remote/shadowed_card.cpp
     bridge/tape.cpp
     output/csv.cpp
+    output/fidelity.cpp
     output/files.cpp
     output/gtkwave_view.cpp
     output/json.cpp

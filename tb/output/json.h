@@ -11,6 +11,7 @@ std::string to_json(const Result& result);
 struct ValidatedFigure {
     std::string scenario;
     Node when;
+    std::string label;  ///< the variables that tell it from the others of its scenario
     Result::Comparison figure;
 };
 

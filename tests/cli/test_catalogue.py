@@ -65,12 +65,13 @@ def test_a_sound_scenario_has_no_findings(twinbed, name, revision):
 
 
 @pytest.mark.skipif(SANITIZED, reason="takes minutes under the sanitizers, where the next two tests stand in for it")
-def test_validate_meets_every_published_figure(twinbed):
-    table = twinbed.call("validate").stdout
-    rows = [line for line in table.splitlines() if line.lstrip().startswith("vnx/")]
+def test_validate_meets_every_published_figure_and_none_has_drifted(twinbed):
+    page = twinbed.call("validate", "--markdown").stdout
+    assert page == (ROOT / "docs/fidelity.md").read_text(encoding="utf-8"), "if that is meant: validate --markdown"
+    rows = page[page.index("## vnx/rtt") :].splitlines()
     assert sum("throughput.reported" in row for row in rows) == 2 * 23
     assert sum("rtt.cycles." in row for row in rows) == 2 * 5
-    assert all(re.search(r"(fitted|predicted) +ok\b", row) for row in rows)
+    assert not any("known miss" in row for row in rows)
 
 
 @pytest.mark.skipif(not SANITIZED, reason="the whole of validate covers it")

@@ -50,7 +50,8 @@ int check_command(const std::string& file, const std::vector<Override>& override
 int list_command();
 int describe_command(const std::string& name, const std::vector<Override>& overrides);
 int reference_command();
-int validate_command(const std::string& pattern, bool exact, bool json);
+enum class Layout { text, json, markdown };
+int validate_command(const std::string& pattern, bool exact, Layout layout);
 
 /// Writes to standard output. A closed pipe is no error, because the results are in their files.
 void print(const std::string& text);

@@ -15,6 +15,9 @@ struct Arguments {
     std::string name;
     std::vector<std::string> settings;
     std::string seed;
+    bool markdown = false;
+
+    Layout layout() const { return run.json ? Layout::json : markdown ? Layout::markdown : Layout::text; }
     std::vector<std::string> program;
     bool for_icd = false;
 
@@ -141,6 +144,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& validate = *app.add_subcommand("validate", "Replay the published measurements");
     validate.add_option("GLOB", arguments.name, "Only the shipped scenarios that match, or a scenario file");
     validate.add_flag("--json", arguments.run.json, "Print the figures as JSON");
+    validate.add_flag("--markdown", arguments.markdown, "Print them as the manual's fidelity page")->excludes("--json");
     validate.add_flag("--exact", arguments.run.exact, "Take no shortcuts");
     app.require_subcommand(0, 1);
 }
@@ -154,7 +158,7 @@ int dispatch(const std::string& command, Arguments& arguments) {
     if (command == "replay") return replay_command(arguments.run);
     if (command == "check") return check_command(arguments.name, arguments.run.overrides);
     if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
-    if (command == "validate") return validate_command(arguments.name, arguments.run.exact, arguments.run.json);
+    if (command == "validate") return validate_command(arguments.name, arguments.run.exact, arguments.layout());
     return command == "list" ? list_command() : reference_command();
 }
 

@@ -5,9 +5,7 @@
 #include "models/core/interrupt.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
-#include "tb/output/json.h"
-#include "tb/output/summary.h"
-#include "tb/output/table.h"
+#include "tb/output/fidelity.h"
 #include "tb/scenario/child_runs.h"
 #include "tools/cli/commands.h"
 
@@ -77,59 +75,33 @@ public:
         if (run.exit_status == exit_status::bad_input)
             throw InputError(std::string(trim(replace_all(run.errors, "twinbed: ", ""))));
         if (run.exit_status != exit_status::passed) {
-            table_.add({one.scenario, label(one), "", "", "", "", "", "", styled("RUN FAILED", Style::red)});
-            ++misses_;
+            failures += fmt::format("RUN FAILED: twinbed run {}\n", join(run.arguments, " "));
             return;
         }
         for (const Result::Comparison& figure : read_comparisons(run.folder / "result.json")) {
-            if (seen_.emplace(one.scenario, figure.number).second) add_figure(one, figure);
+            if (seen_.emplace(one.scenario, figure.number).second)
+                figures.push_back({one.scenario, one.when, label(one), figure});
         }
     }
 
-    std::string text() const {
-        std::string text = table_.text() + "\n";
-        for (std::size_t index = 0; index < notes_.size(); ++index)
-            text += wrap(fmt::format("[{}] {}", index + 1, notes_[index]), 2);
-        return text + fmt::format("\n{} figures: {} within tolerance, {} known misses, {} misses\n",
-                                  within_ + known_ + misses_, within_, known_, misses_);
+    bool passed() const {
+        return failures.empty() && std::ranges::all_of(figures, [](const ValidatedFigure& row) {
+                   return row.figure.within_tolerance() || !row.figure.known_miss.empty();
+               });
     }
 
-    std::string json() const { return to_json(figures_); }
-    bool passed() const { return misses_ == 0; }
+    std::vector<ValidatedFigure> figures;
+    std::string failures;
 
 private:
-    void add_figure(const Case& one, const Result::Comparison& figure) {
-        const auto show = [&](double value) { return format_quantity(value, figure.unit, 5); };
-        const bool is_known_miss = !figure.within_tolerance() && !figure.known_miss.empty();
-        table_.add({one.scenario, label(one), figure.metric, show(figure.published),
-                    figure.twin ? show(*figure.twin) : "none", figure.error_text(), figure.tolerance_text(),
-                    figure.role, verdict_of(figure),
-                    note(figure.source) + (is_known_miss ? note(figure.known_miss) : "")});
-        figures_.push_back({one.scenario, one.when, figure});
-        int& missed = is_known_miss ? known_ : misses_;
-        ++(figure.within_tolerance() ? within_ : missed);
-    }
-
-    std::string note(const std::string& text) {
-        const auto number = std::ranges::find(notes_, text) - notes_.begin();
-        if (number == std::ssize(notes_)) notes_.push_back(text);
-        return fmt::format("[{}]", number + 1);
-    }
-
-    Table table_{{"scenario", "when", "metric", ">published", ">twin", ">error", ">tolerance", "role", "", "source"}};
     std::set<std::pair<std::string, std::size_t>> seen_;
-    std::vector<ValidatedFigure> figures_;
-    std::vector<std::string> notes_;
-    int within_ = 0;
-    int known_ = 0;
-    int misses_ = 0;
 };
 
 }  // namespace
 
-int validate_command(const std::string& pattern, bool exact, bool json) {
+int validate_command(const std::string& pattern, bool exact, Layout layout) {
     const std::vector<Case> cases = find_cases(pattern);
-    if (cases.empty() && !json) {
+    if (cases.empty() && layout == Layout::text) {
         print(fmt::format("No published figures to replay for '{}'.\n", pattern));
         return exit_status::passed;
     }
@@ -139,7 +111,10 @@ int validate_command(const std::string& pattern, bool exact, bool json) {
     if (interrupt_requested()) return exit_status::interrupted;
     Report report;
     for (std::size_t index = 0; index < cases.size(); ++index) report.add(cases[index], runs[index]);
-    print(json ? report.json() : report.text());
+    if (layout == Layout::json) print(to_json(report.figures));
+    if (layout == Layout::text) print(fidelity_as_text(report.figures));
+    if (layout == Layout::markdown) print(fidelity_as_markdown(report.figures));
+    static_cast<void>(std::fputs(report.failures.c_str(), stderr));
     return report.passed() ? exit_status::passed : exit_status::failed;
 }
 
