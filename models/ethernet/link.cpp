@@ -75,7 +75,12 @@ private:
         }
 
         [[gnu::cold, gnu::noinline]] void hold_back(Time now, Packet frame) {
-            ++link_.reordered;
+            link_.reordered.raise(now, [&] {
+                return fmt::format(
+                    "Frames came {} late, behind others, because {} is {}. Set it to 0, or have the receiver wait that "
+                    "long.",
+                    link_.reorder_delay.text(), link_.reorder.path(), *link_.reorder);
+            });
             late_.push() = {std::max(now + *link_.reorder_delay, late_.empty() ? now : late_.back().due),
                             std::move(frame)};
             late_timer_->set(late_.front().due.ps);
@@ -147,7 +152,7 @@ private:
     Drop down{this, "link-down", "Frames sent while the link was down"};
     Drop mismatched{this, "fec-mismatch", "Frames sent while the two ends disagreed on FEC"};
     Finding damaged{this, "bit-errors", "Frames damaged by bit errors"};
-    Counter reordered{this, "reordered", "Frames that were held back"};
+    Finding reordered{this, "reordered", "Frames that were held back"};
     Capture capture{this, "capture", "Frames as they reach either end"};
     Probe up_probe{this, "up", 1, "The link is up"};
 

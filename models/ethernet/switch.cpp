@@ -81,8 +81,8 @@ private:
 
         void line_changed() {
             if (wire.free_at() == Time{}) wire = Serializer(jack.line().rate);
-            if (!jack.line().up)
-                std::erase_if(device.stations, [this](const auto& entry) { return entry.second.port == this; });
+            if (jack.line().up) return;
+            for (auto& [address, station] : device.stations) station.is_forgotten |= station.port == this;
         }
 
         Switch& device;
@@ -102,6 +102,7 @@ private:
     struct Station {
         SwitchPort* port;
         Time seen;
+        bool is_forgotten = false;  // because its link went down; the rest is kept only to explain a flood
     };
 
     static constexpr const char* cut_through = "cut-through";
@@ -130,6 +131,7 @@ private:
     Drop overflow{this, "switch-overflow", "Frames that did not fit in an output's queue"};
     Drop invalid{this, "bad-frame", "Runts, and when storing, frames with a bad FCS"};
     Finding moved{this, "address-flapping", "One source address was seen on two ports"};
+    Finding forgotten{this, "address-forgotten", "Frames came for a device whose link had gone down"};
     Finding paused{this, "pause-ignored", "A PAUSE frame came while pause was off"};
 
     bool stores = *mode != cut_through;
@@ -167,8 +169,9 @@ private:
     void learn(Time now, SwitchPort& from, const PacketData& frame) {
         const MacAddress source = load_big<6>(frame.head() + frame::source);
         if (is_group(source) || frame.bad_fcs || !from.jack.line().up) return;
-        const SwitchPort* before = std::exchange(stations[source], {&from, now}).port;
-        if (!before || before == &from) return;
+        const Station known = std::exchange(stations[source], {&from, now});
+        const SwitchPort* before = known.port;
+        if (!before || before == &from || known.is_forgotten) return;
         moved.raise(now, [&] {
             return fmt::format(
                 "Frames from the MAC address {} came in on both {} and {}. Either two cards share it, so give each its "
@@ -177,9 +180,17 @@ private:
         });
     }
 
-    SwitchPort* look_up(Time now, MacAddress address) const {
+    SwitchPort* look_up(Time now, MacAddress address) {
         const auto known = stations.find(address);
-        return known == stations.end() || now - known->second.seen > *ageing ? nullptr : known->second.port;
+        if (known == stations.end() || now - known->second.seen > *ageing) return nullptr;
+        if (!known->second.is_forgotten) return known->second.port;
+        forgotten.raise(now, [&] {
+            return fmt::format(
+                "Frames for {} were flooded to the other ports, because the link of {}, where it was, had gone down. "
+                "They are lost while it is. Once it is up, have that device send something.",
+                format_mac(address), known->second.port->jack.name());
+        });
+        return nullptr;
     }
 
     void flood(Time now, const SwitchPort& from, Packet frame) {

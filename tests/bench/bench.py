@@ -53,6 +53,8 @@ WHOLE_RUNS = [
     "mcu/infer",
     "mcu/infer example=float",
     "mcu/infer accelerator=qvanilla-timed",
+    "testbed/pipeline",
+    "testbed/pipeline background=on",
 ]
 
 

@@ -56,7 +56,7 @@ def test_a_link_that_reorders_delays_some_frames_and_loses_none(twinbed):
     assert any(earlier > later for earlier, later in itertools.pairwise(ids))
     delays = [record.ns - 1000 * number for number, record in zip(ids, records, strict=True)]
     late = [delay - min(delays) for delay in delays if delay > min(delays) + 100]
-    assert len(late) == result.counters["link.reordered"] == pytest.approx(200, abs=50)
+    assert len(late) == result.finding("reordered")["count"] == pytest.approx(200, abs=50)
     assert all(delay == pytest.approx(2500, abs=30) for delay in late)
     assert twinbed.run(scenario, None, "--exact").repeatable == result.repeatable
 
@@ -102,7 +102,7 @@ def random_fault(rng, loaded):
 
 
 CAUSES = {"link-loss", "link-down", "bad-fcs", "arp-miss", "media-error", "command-timeout", "drive-removed"}
-CAUSES |= {"job-timeout", "switch-overflow", "port-buffer-full", "out-of-buffer"}
+CAUSES |= {"address-forgotten", "reordered", "switch-overflow", "port-buffer-full", "out-of-buffer"}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -115,7 +115,12 @@ def test_under_random_faults_a_job_is_right_or_its_loss_is_explained(twinbed, se
     scenario.write_text(str({"twinbed": 1, "extends": "testbed/pipeline", "vars": variables, "faults": faults}))
     result = twinbed.run(scenario, None, "--seed", seed, code=(0, 1))
 
-    assert not result.codes & {"wrong-result", "aborted", "stall", "time-limit", "frames-unaccounted"}
+    assert not result.codes & {"aborted", "stall", "time-limit", "frames-unaccounted"}
+    if "wrong-result" in result.codes:
+        # Only a chunk that comes after the server's timeout of 2 ms can go into another job.
+        assert any(fault.get("reorder_delay") in ("3000 us", "9000 us") for fault in faults)
+        assert (result.status, result["result.correct"], "reordered" in result.codes) == ("failed", 0, True)
+        return
     lost = result.finding("job-lost")["count"] if "job-lost" in result.codes else 0
     assert result["jobs.completed"] + lost == variables["jobs"]
     assert (result.status == "passed") == (lost == 0) == (result["result.correct"] == 1)

@@ -110,9 +110,14 @@ def test_load_lengthens_a_job_and_only_the_named_resource_is_worth_widening(twin
 
     gain = loaded["job.time"] - job_time({"background": "on", "uplink.lanes": 16})
     assert 0.1 * loaded["job.time"] < gain < sum(leg["waiting_s"] for leg in loaded.json["critical_path"])
-    assert job_time({"background": "on", "tester_link.rate": "400 Gb/s", "w1.hbm_bandwidth": "50 GB/s"}) == loaded["job.time"]
+    assert (
+        job_time({"background": "on", "tester_link.rate": "400 Gb/s", "w1.hbm_bandwidth": "50 GB/s"})
+        == loaded["job.time"]
+    )
     # The job does use this one, which is never its limit.
-    assert job_time({"background": "on", "gpu.memory_bandwidth": "4000 GB/s"}) == pytest.approx(loaded["job.time"], 0.01)
+    assert job_time({"background": "on", "gpu.memory_bandwidth": "4000 GB/s"}) == pytest.approx(
+        loaded["job.time"], 0.01
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,11 +159,11 @@ def test_waveform_timeline_and_captures_share_one_time_base(twinbed):
 
 LESSONS = {
     "bit-errors": {"bit-errors", "bad-fcs", "job-timeout"},
-    "flapping-link": {"no-socket-match", "job-timeout"},
+    "flapping-link": {"address-forgotten", "no-socket-match", "job-timeout"},
     "lost-frames": {"link-loss", "job-timeout"},
     "narrow-slot": set(),
     "read-errors": {"media-error", "job-lost"},
-    "reordering": set(),
+    "reordering": {"reordered"},
     "throttled-gpu": set(),
 }
 

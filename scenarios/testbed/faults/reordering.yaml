@@ -7,5 +7,5 @@ faults:
   - {at: 0 s, target: link, reorder: 20%, reorder_delay: 5 us}
 expect:
   - result.correct == 1
-  - link.reordered > 0
+  - findings.reordered > 0
   - pipeline.resent == 0

@@ -29,6 +29,7 @@ public:
 
     // The later step sets these. The two functions run on the server's thread.
     std::int64_t n = 0;
+    bool is_waiting = false;
     gpu::Buffer product{};
     std::function<void()> gathered;
     std::function<void()> multiplied;

@@ -67,7 +67,7 @@ void Server::begin_job(Marks& marks) {
 }
 
 bool Server::multiply(Marks& marks, std::int64_t n, const std::array<gpu::Buffer, 3>& matrices) {
-    const bool is_awaited = handover_ && handover_->n == n;
+    const bool is_awaited = handover_ && handover_->n == n && std::exchange(handover_->is_waiting, false);
     if (is_awaited) handover_->gathered();
     // A and B came row by row, so to a column-major library both are transposed.
     sgemm_ = std::make_unique<gpu::Sgemm>(gpu::Sgemm::Shape{n, n, n, true}, matrices[matrix_a], matrices[matrix_b],

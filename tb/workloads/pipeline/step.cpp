@@ -136,25 +136,31 @@ private:
         if (const std::string fault = store->read(product); !fault.empty()) return give_up(number, fault);
         if (lab->stopping()) return Outcome::lost;
         const std::string fault = matmul::check_product(*n, a, b, product);
-        if (!fault.empty() && !interrupt_requested()) return refuse(number, "product on the SSD", fault);
+        if (!fault.empty() && !interrupt_requested())
+            return refuse(number, "product on the SSD",
+                          fault +
+                              ". Requests have no job id, so see whether frames came so late that they went into the "
+                              "next job, and that the GPU's compute is not off");
         return use_product(number, product);
     }
 
     /// The protocol has no way to ask for a lost chunk, so all are sent again once the server has given the job up.
     bool multiply() {
         is_multiplied = false;
+        server->is_waiting = true;
         Host& host = lab->host();
         const matmul::Handover::Service& service = server->service;
         const Host::Waiter waiter{part.path(), [] { return ""; }};
         for (int attempt = 0; attempt < *attempts && !is_multiplied; ++attempt) {
             if (attempt > 0) ++resent;
             enter(attempt == 0 ? "stream" : "stream again");
-            if (!source->stream()) return false;
+            if (!source->stream()) break;
             do {
                 host.wait_until(
                     waiter, [this] { return is_multiplied; }, nullptr, Simulation::now() + service.patience);
             } while (!is_multiplied && !service.is_empty() && !host.stopping());
         }
+        server->is_waiting = false;
         return is_multiplied;
     }
 
