@@ -107,10 +107,18 @@ def test_a_host_survives_its_kernels_faults(twinbed, built, monkeypatch):
         "endless was stopped after 1 s",
         "diverge has a barrier",
         "swap writes outside its argument 'first'",
+        "shift reads outside its array 'taps'",
     ]
     for message, words in zip(messages, expected, strict=True):
         assert words in message
         assert message in result.stderr
+
+
+@release_only
+def test_a_program_built_from_source_outlives_ctrl_c_and_names_its_lines(twinbed, built):
+    result = on_twin(twinbed, built / "api_host", "interrupted", code=1)
+    assert result.stdout.startswith("survived")
+    assert "its argument 'target' at source.cl:1: 4 bytes at offset 8" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -237,7 +245,7 @@ def test_a_stride_wastes_the_memorys_words_and_a_dependency_is_explained(both):
     [
         ('#include "part.h"\n\nkernel void k(global int* a) { a[0] = b; }', "mine.cl:3:39: error: use of undeclared"),
         ('#define BROKEN\n#include "part.h"', "include/part.h:2:2: error: broken"),
-        ("\nchannel int c;", "mine.cl:2: error: twinbed's aoc does not support channels"),
+        ("\ntypedef int word; channel word c;", "mine.cl:2: error: twinbed's aoc does not support channels"),
         ("kernel void k(read_only image2d_t a) {}", "does not support images"),
         (
             "int f(int n) { return n < 2 ? 1 : f(n - 1) + f(n - 2); }\nkernel void k(global int* a) { *a = f(*a); }",
@@ -272,3 +280,24 @@ def test_an_unrolled_sum_is_a_chain_unless_it_is_relaxed(tmp_path, options, pace
     loop = "float s = 0;\n#pragma unroll 4\nfor (int i = 0; i < n; ++i) s += a[i] * a[i];\n*a = s;"
     (tmp_path / "dot.cl").write_text(f"kernel void dot2(global float* a, int n) {{\n{loop} }}")
     assert f"dot.cl:4: unroll 4, {pace}" in call(AOC, "dot.cl", "-report", *options, cwd=tmp_path).stdout
+
+
+@release_only
+def test_pragmas_and_indices_set_the_ii(tmp_path):
+    onward, update = "a[i + n] = a[i];", "a[{}] += __fpga_reg(1);"
+    loops = [
+        ("", onward, "unroll 1, II = 240,"),
+        ('_Pragma("ivdep")', onward, "unroll 1, II = 1\n"),
+        ("#pragma ivdep array(a)\n// and\n#pragma ivdep array(b)", onward, "unroll 1, II = 1\n"),
+        ("#pragma unroll 4\n#pragma ivdep /* two\nlines */\n#pragma ii 2 // slow", onward, "unroll 4, II = 2,"),
+        ("#pragma unroll 2\n#pragma ivdep\n#pragma disable_loop_pipelining", onward, "unroll 2, II = 240,"),
+        ("", update.format("i + n / 2"), "unroll 1, II = 1\n"),
+        ("int r[2];\n#pragma unroll\nfor (int* p = r; p != &r[2]; ++p) *p = n;", "b[i] = r[1];", "unroll 1, II = 1\n"),
+        ("", update.format("i & 3"), "unroll 1, II = 240,"),
+        ("", update.format("i / 2"), "unroll 1, II = 240,"),
+    ]
+    body = "".join(f"{pragmas}\nfor (int i = 0; i < n; ++i) {statement}\n" for pragmas, statement, _ in loops)
+    (tmp_path / "paces.cl").write_text(f"kernel void k(global int* a, global int* b, int n) {{\n{body}}}", newline="\r")
+    lines = call(AOC, "paces.cl", "-report", cwd=tmp_path).stdout.splitlines(keepends=True)[1:]
+    for line, (*_, pace) in zip(lines, loops, strict=True):
+        assert pace in line

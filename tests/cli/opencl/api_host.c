@@ -1,6 +1,7 @@
 // Checks one part of the API against the specification. Usage: api_host PART, beside faulty.aocx.
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -185,8 +186,29 @@ static void faults(void) {
     OK(clSetKernelArg(swap, 1, sizeof next, &next));
     OK(clSetKernelArg(swap, 2, sizeof rounds, &rounds));
     expect_fault(swap, 1);
+    expect_fault(bind("shift", small, 0), 1);
+    OK(clEnqueueTask(queue, bind("divide", small, -1), 0, NULL, NULL));  // it overflows, which is no fault
+    EXPECT(word_at(small, 1), -6);
+    EXPECT(word_at(small, 2), 0);
     OK(clEnqueueTask(queue, bind("put", small, 3), 0, NULL, NULL));
     EXPECT(word_at(small, 3) + word_at(next, 0), 7);
+}
+
+// Ctrl-C between two kernels, which the host catches.
+static void carry_on(int number) {}
+
+static void interrupted(void) {
+    const char* source = "kernel void put(global int* target, int at) { target[at] = 7; }";
+    program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_mem buffer = make_buffer(8);
+    EXPECT(setpgid(0, 0), 0);  // a group of its own, in which the first kernel starts its process
+    signal(SIGINT, carry_on);
+    OK(clEnqueueTask(queue, bind("put", buffer, 0), 0, NULL, NULL));
+    killpg(getpid(), SIGINT);
+    OK(clEnqueueTask(queue, bind("put", buffer, 1), 0, NULL, NULL));
+    EXPECT(word_at(buffer, 1), 7);
+    expect_fault(bind("put", buffer, 2), 1);
 }
 
 // The test ends the twin between the two lines.
@@ -203,8 +225,8 @@ int main(int count, char** words) {
     const struct {
         const char* name;
         void (*check)(void);
-    } parts[] = {
-        {"errors", errors}, {"memory", memory}, {"events", events}, {"faults", faults}, {"orphaned", orphaned}};
+    } parts[] = {{"errors", errors}, {"memory", memory},           {"events", events},
+                 {"faults", faults}, {"interrupted", interrupted}, {"orphaned", orphaned}};
     device = find_device();
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);

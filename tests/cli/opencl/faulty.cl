@@ -23,3 +23,16 @@ __kernel void endless(__global volatile int* target, int at) {
 __kernel void diverge(__global int* target, int at) {
     if (get_local_id(0) == at) barrier(CLK_LOCAL_MEM_FENCE);
 }
+
+// It shifts one element too many.
+__kernel void shift(__global int* target, int at) {
+    int taps[4] = {at, 2, 3, 4};
+#pragma unroll
+    for (int tap = 0; tap < 4; ++tap) taps[tap] = taps[tap + 1];
+    target[0] = taps[0];
+}
+
+__kernel void divide(__global int* target, int at) {
+    const int2 quotients = (int2)(INT_MIN, 6) / at;
+    target[0] = quotients.x, target[1] = quotients.y, target[2] = INT_MIN % at;
+}

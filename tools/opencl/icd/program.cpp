@@ -67,6 +67,7 @@ std::string compile(Program& program) {
     std::ofstream(folder / "source.cl") << program.source->c_str() << '\n';
     std::vector<std::string> words = split_options(program.options);
     words.insert(words.begin(), {built("bin/aoc"), folder / "source.cl", "-I.", "-o", folder / "program.aocx"});
+    words.push_back("-fdebug-prefix-map=" + name + "/=");  // or a fault would name a folder that has gone
     const File log(open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     reap(spawn(words, {{log.number(), STDOUT_FILENO}, {log.number(), STDERR_FILENO}}));
     program.log = replace_all(read_file(folder / "log"), name + "/", "");

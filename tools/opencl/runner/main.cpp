@@ -99,6 +99,7 @@ void run(const Job& job, void* program) {
     alarm(job.seconds);
     const bool together = run_work_items(job, *shared, entry, arguments.data());
     alarm(0);
+    static_cast<void>(std::signal(SIGINT, SIG_IGN));
     static_cast<void>(std::fflush(stdout));
     report(together ? Outcome::End::done : Outcome::End::diverged);
 }
@@ -115,7 +116,12 @@ int serve(int memory, const std::string& code) {
     catch_signals();
     end_with_the_host();
     static Job job;
-    while (recv(icd, &job, sizeof job, 0) == sizeof job) run(job, program);
+    // Ctrl-C stops a kernel that is running. A host that catches it between two kernels can go on.
+    const auto on_interrupt = std::signal(SIGINT, SIG_IGN);
+    while (recv(icd, &job, sizeof job, 0) == sizeof job) {
+        static_cast<void>(std::signal(SIGINT, on_interrupt));
+        run(job, program);
+    }
     return 0;
 }
 

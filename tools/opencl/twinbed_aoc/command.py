@@ -115,7 +115,7 @@ def parse(arguments: Sequence[str]) -> Options:
     for word in words:
         if word in ("-D", "-I", "-U"):
             options.for_clang.append(word + next_word(word, words))
-        elif word in ("-w", "-W", "-Werror") or word.startswith(("-D", "-I", "-U", "-cl-")):
+        elif word in ("-w", "-W", "-Werror") or word.startswith(("-D", "-I", "-U", "-cl-", "-fdebug-prefix-map=")):
             options.for_clang.append("-w" if word == "-W" else word)
             options.relaxed |= word in ("-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations")
         elif word.startswith("-"):

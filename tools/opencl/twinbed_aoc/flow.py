@@ -100,15 +100,20 @@ class Flow:
 
 
 def _read_loop_metadata(latch_end: Ref) -> tuple[str, dict[str, int | None]]:
-    place, hints = llvm.place(latch_end), {}
+    place = llvm.place(latch_end)
+    hints: dict[str, int | None] = {}
     node = api.GetMetadata(latch_end, llvm.metadata_kind("llvm.loop"))
     lines = []
-    for entry in llvm.operands(node)[1:] if node else []:
+    entries = llvm.operands(node)[1:] if node else []
+    for entry in entries:
         if b"DILocation(" in api.PrintValueToString(entry):
             lines.append(api.DILocationGetLine(api.ValueAsMetadata(entry)))
         elif parts := llvm.operands(entry):
             value = api.ConstIntGetZExtValue(parts[1]) if len(parts) > 1 and api.IsAConstantInt(parts[1]) else None
-            hints[llvm.metadata_text(parts[0]).removeprefix("llvm.loop.")] = value
+            hint = llvm.metadata_text(parts[0]).removeprefix("llvm.loop.")
+            hints.setdefault(hint, value)
+            if hint.endswith(".followup_all"):  # clang nests the hints for what follows each transformation
+                entries += llvm.operands(parts[1])[1:]
     return f"{place.rpartition(':')[0]}:{lines[0]}" if lines else place, hints
 
 

@@ -16,6 +16,7 @@ LANGUAGE = [
     # Intel's attributes that change the timing reach the module as annotations. The others are ignored.
     '-Dnum_simd_work_items(n)=annotate("lanes",(n))',
     '-Dnum_compute_units(...)=annotate("lanes",__VA_ARGS__)',
+    "-D__fpga_reg(value)=(value)",
 ]
 ATOMICS = [
     f"cl_khr_{kind}_{level}_atomics"
@@ -30,12 +31,18 @@ CODE = (
 
 # Clang drops pragmas that it does not know, so Intel's become ones that it keeps and that change no code.
 PRAGMAS = {
-    rb"ivdep\b.*": rb"clang loop distribute(disable)",
-    rb"ii\b[ \t]*(.+?)[ \t]*(?://.*|/\*.*)?": rb"clang loop pipeline_initiation_interval(\1)",
-    rb"disable_loop_pipelining\b.*": rb"clang loop pipeline(disable)",
+    rb"ivdep\b.*?": rb"clang loop distribute(disable)",
+    rb"ii\b[ \t]*(.+?)": rb"clang loop pipeline_initiation_interval(\1)",
+    # Not pipeline(disable), which clang drops from a loop that is unrolled in part.
+    rb"disable_loop_pipelining\b.*?": rb"clang loop vectorize(disable)",
 }
+# An ivdep that another follows, among the pragmas and comments above a loop. Intel's takes one for each array.
+REPEATED_IVDEP = re.compile(
+    rb"(?m)^[ \t]*#[ \t]*pragma[ \t]+ivdep\b.*"
+    rb"(?=(?:\n[ \t]*(?:#[ \t]*pragma.*|//.*)?)*?\n[ \t]*#[ \t]*pragma[ \t]+ivdep\b)"
+)
 UNSUPPORTED = {
-    "channels (cl_intel_channels)": r"^\s*channel\s+\w+\s+\w|\b(read|write)_channel_(nb_)?(intel|altera)\b",
+    "channels (cl_intel_channels)": r"(^|;)\s*channel\s+\w+\s+\w|\b(read|write)_channel_(nb_)?(intel|altera)\b",
     "pipes": r"\b(read|write)_pipe\s*\(|\bpipe\s+\w+\s+\w+",
     "images": r"\bimage[123]d\w*_t\b|\bsampler_t\b",
     "autorun kernels": r"__attribute__\s*\(\(.*\bautorun\b",
@@ -59,6 +66,14 @@ def refuse_unsupported(preprocessed: str) -> None:
         line += 1
 
 
+def _translate_pragmas(text: bytes) -> bytes:
+    text = REPEATED_IVDEP.sub(b"", text)  # clang refuses a hint that is given twice
+    for theirs, ours in PRAGMAS.items():
+        text = re.sub(rb"(?m)^[ \t]*#[ \t]*pragma[ \t]+" + theirs + rb"[ \t]*(?=//|/\*|$)", b"#pragma " + ours, text)
+        text = re.sub(rb'\b_Pragma[ \t]*\([ \t]*"[ \t]*' + theirs + b'"', b'_Pragma("' + ours + b'"', text)
+    return text
+
+
 def translate(sources: Sequence[Path], options: Sequence[str]) -> tuple[bytes, str]:
     """Returns LLVM's assembly, and the warnings."""
     whole = b""
@@ -68,10 +83,8 @@ def translate(sources: Sequence[Path], options: Sequence[str]) -> tuple[bytes, s
     whole = b"\n".join(whole.splitlines()) + b"\n"  # whatever ends the lines
     preprocessed = run_clang(*LANGUAGE, *options, "-w", "-E", "-", text=whole)[0]
     refuse_unsupported(preprocessed.decode(errors="replace"))
-    for theirs, ours in PRAGMAS.items():
-        whole = re.sub(rb"(?m)^[ \t]*#[ \t]*pragma[ \t]+" + theirs + b"$", b"#pragma " + ours, whole)
     command = [*LANGUAGE, "-Wno-ignored-pragmas", *options, *CODE.split(), "-S", "-emit-llvm", "-o", "-", "-"]
-    assembly, warnings = run_clang(*command, text=whole)
+    assembly, warnings = run_clang(*command, text=_translate_pragmas(whole))
     # Across a barrier, other work-items do change what a restrict pointer points to.
     return re.sub(rb"(?m)^define .*", lambda line: line[0].replace(b" noalias ", b" "), assembly), warnings
 

@@ -40,7 +40,7 @@ class Instrumenter:
             self._count(number, loop)
         for instruction in self.flow.instructions:
             if llvm.opcode(instruction) in (Op.UDIV, Op.SDIV, Op.UREM, Op.SREM):
-                self._allow_division_by_zero(instruction)
+                self._allow_any_division(instruction)
             elif llvm.opcode(instruction) == Op.GEP:
                 api.SetIsInBounds(instruction, 0)  # or the optimiser may assume what is to be checked
 
@@ -98,13 +98,18 @@ class Instrumenter:
             value = more if block in loop.blocks else llvm.integer(0, 64)
             api.AddIncoming(done, llvm.array([value]), llvm.array([block]), 1)
 
-    def _allow_division_by_zero(self, division: Ref) -> None:
-        """OpenCL gives it some value, where the processor would trap."""
-        divisor = api.GetOperand(division, 1)
-        kind = api.TypeOf(divisor)
-        is_zero = api.BuildICmp(self._before(division), EQUAL, divisor, api.ConstNull(kind), b"")
-        one = api.BuildZExt(self.builder, is_zero, kind, b"")
-        api.SetOperand(division, 1, api.BuildOr(self.builder, divisor, one, b""))
+    def _allow_any_division(self, division: Ref) -> None:
+        """OpenCL gives x / 0 and INT_MIN / -1 some value, where the processor would trap. They divide by 1 instead."""
+        dividend, divisor = llvm.operands(division)
+        builder, kind = self._before(division), api.TypeOf(divisor)
+        minus_one = api.ConstAllOnes(kind)
+        one = api.BuildNeg(builder, minus_one, b"")
+        traps = api.BuildICmp(builder, EQUAL, divisor, api.ConstNull(kind), b"")
+        if llvm.opcode(division) in (Op.SDIV, Op.SREM):
+            least = api.BuildNot(builder, api.BuildLShr(builder, minus_one, one, b""), b"")
+            both = [api.BuildICmp(builder, EQUAL, *pair, b"") for pair in ((dividend, least), (divisor, minus_one))]
+            traps = api.BuildOr(builder, traps, api.BuildAnd(builder, *both, b""), b"")
+        api.SetOperand(division, 1, api.BuildSelect(builder, traps, one, divisor, b""))
 
     def add_entry(self, name: str) -> None:
         """Adds `void name(void** arguments)`, which calls the kernel with the values that these point to."""

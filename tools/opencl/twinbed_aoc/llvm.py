@@ -14,7 +14,7 @@ Ref = int
 # Functions that are not listed return a pointer, or nothing.
 _RETURNS: dict[Any, str] = {
     ctypes.c_int: "ParseIRInContext GetBitcodeModuleInContext2 LinkModules2 IsDeclaration GetInstructionOpcode "
-    "GetICmpPredicate "
+    "GetICmpPredicate GetArrayLength "
     "GetNumOperands GetNumSuccessors GetTypeKind GetDebugLocLine DILocationGetLine GetMDKindIDInContext "
     "GetEnumAttributeKindForName GetFunctionCallConv CountParams IsGlobalConstant GetConstOpcode GetLinkage",
     ctypes.c_ulonglong: "ConstIntGetZExtValue StoreSizeOfType ABISizeOfType",
@@ -28,12 +28,12 @@ class Op(IntEnum):
     FADD, FSUB, MUL, FMUL, UDIV, SDIV, FDIV, UREM, SREM, FREM = 9, 11, 12, 13, 14, 15, 16, 17, 18, 19
     ALLOCA, LOAD, STORE, GEP, FPTOUI, FPTOSI, UITOFP, SITOFP = 26, 27, 28, 29, 33, 34, 35, 36
     BITCAST, FCMP, PHI, CALL, SELECT, CMPXCHG, ATOMIC_RMW, ADDRESS_CAST, FREEZE = 41, 43, 44, 45, 46, 56, 57, 60, 68
-    ICMP = 42
+    LSHR, ASHR, AND, ICMP = 21, 22, 23, 42
 
 
 INTEGER_OPERATIONS = (8, 10, 12, 14, 15, 17, 18, *range(20, 26))
 INTEGER_CASTS = (30, 31, 32)
-DOUBLE_TYPE, POINTER_TYPE, VECTOR_TYPE = 3, 12, 13
+DOUBLE_TYPE, ARRAY_TYPE, POINTER_TYPE, VECTOR_TYPE = 3, 11, 12, 13
 EXTERNAL, LINK_ONCE, INTERNAL = 0, 3, 8
 SPIR_KERNEL = 76
 WHOLE_FUNCTION = 0xFFFF_FFFF
@@ -134,6 +134,10 @@ def successors(block: Ref) -> list[Ref]:
 
 def operands(value: Ref) -> list[Ref]:
     return [api.GetOperand(value, number) for number in range(api.GetNumOperands(value))]
+
+
+def users(value: Ref) -> list[Ref]:
+    return [api.GetUser(use) for use in _chain("Use", value)]
 
 
 def incoming(phi: Ref) -> list[tuple[Ref, Ref]]:

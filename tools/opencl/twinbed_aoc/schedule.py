@@ -19,6 +19,8 @@ LATENCIES: dict[int, int] = {
     **{Op.FMUL: 5, Op.FDIV: 14, Op.MUL: 3},
 }
 DOUBLE_FACTOR = 1.5
+# They give several iterations the same index, as in i / 2 or i & 3.
+MANY_TO_ONE = (Op.UDIV, Op.SDIV, Op.UREM, Op.SREM, Op.LSHR, Op.ASHR, Op.AND)
 MULTIPLY_ADDS = ("llvm.fmuladd", "fma", "mad")
 SIMPLE_FUNCTIONS = (
     *("llvm.", "get_", "convert_", "min", "max", "fmin", "fmax", "abs", "fabs", "clamp", "select", "bitselect", "is"),
@@ -131,7 +133,8 @@ class Scheduler:
                 stored.setdefault(objects_behind(access.pointer), []).append(access)
         loads = [access for access in self.accesses if not access.is_store]
         moving = self._delays_from(*self.carried)
-        scattered = self._delays_from(*(load.instruction for load in loads))
+        repeating = [one for one in moving if llvm.opcode(one) in MANY_TO_ONE]
+        scattered = self._delays_from(*repeating, *(load.instruction for load in loads))
         limits = [Limit()]
         for load in loads:
             objects = objects_behind(load.pointer)
@@ -157,7 +160,7 @@ class Scheduler:
 
     def describe(self) -> dict[str, object]:
         latency = max([1, *self._delays_from(*self.carried).values()])
-        if "pipeline.disable" in self.loop.hints:
+        if self.loop.hints.get("vectorize.width") == 1:  # #pragma disable_loop_pipelining
             plain = accumulating = Limit(latency, "it has #pragma disable_loop_pipelining")
         else:
             asked = Limit(self.loop.hints.get("pipeline.initiationinterval") or 1, "its #pragma ii says so")

@@ -1,4 +1,4 @@
-// Compiled into every program: the work-item functions, and what instrument.py calls.
+// Compiled into every program: the work-item functions, and what aoc makes a kernel call.
 
 #include "../runner/abi.h"
 
@@ -70,6 +70,8 @@ INLINE void twinbed_access(char* base, uint64_t size, int object, char* at, uint
     if (object < 0) return check_nearest(at, bytes, is_store, place);
     check(base, size, object, at, bytes, is_store, place);
 }
+
+INLINE uint64_t twinbed_hide(uint64_t index) { return index; }
 
 INLINE uint64_t twinbed_size_of(int argument) { return state->regions[argument].size; }
 

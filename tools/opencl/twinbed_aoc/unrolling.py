@@ -7,9 +7,12 @@ from .flow import Flow, Loop
 from .frontend import is_kernel
 from .llvm import Op, Ref, api
 
-PASSES = (
-    "always-inline,function(sroa,early-cse,simplifycfg,loop(loop-rotate),loop(loop-unroll-full),instsimplify,"
-    "simplifycfg,sroa,loop(loop-rotate),loop(loop-unroll-full),sroa,early-cse,adce,simplifycfg,loop-simplify),globaldce"
+# Each but the first begins with sroa, which turns arrays into registers.
+STAGES = (
+    "always-inline",
+    "function(sroa,early-cse,simplifycfg,loop(loop-rotate),loop(loop-unroll-full),instsimplify,simplifycfg)",
+    "function(sroa,loop(loop-rotate),loop(loop-unroll-full))",
+    "function(sroa,early-cse,adce,simplifycfg,loop-simplify),globaldce",
 )
 LARGEST_LOOP = 200_000  # instructions, once it is unrolled
 DEEPEST_NEST = 8
@@ -65,6 +68,38 @@ def _is_covered_by_its_factor(flow: Flow, loop: Loop) -> bool:
     return False
 
 
+def _is_accessed(address: Ref) -> bool:
+    """One that only marks an array's end is not."""
+    return any(
+        llvm.opcode(user) == Op.LOAD
+        or (llvm.opcode(user) == Op.STORE and api.GetOperand(user, 1) == address)
+        or (llvm.opcode(user) == Op.GEP and _is_accessed(user))
+        for user in llvm.users(address)
+    )
+
+
+def _has_bad_index(address: Ref) -> bool:
+    """Whether it is array[constant], outside the array."""
+    if api.GetInstructionOpcode(address) != Op.GEP or api.GetNumOperands(address) != 3:
+        return False
+    kind, index = api.GetGEPSourceElementType(address), api.GetOperand(address, 2)
+    if api.GetTypeKind(kind) != llvm.ARRAY_TYPE or not api.IsAConstantInt(index):
+        return False
+    return api.ConstIntGetZExtValue(index) >= api.GetArrayLength(kind) and _is_accessed(address)
+
+
+def _hide_bad_indices(module: Ref) -> None:
+    """LLVM would drop the access, as in a shift register that is one too short. Hidden, it is checked when it runs."""
+    builder, word = api.CreateBuilderInContext(llvm.context()), api.TypeOf(llvm.integer(0, 64))
+    kind = api.FunctionType(word, llvm.array([word]), 1, 0)
+    code = [one for function in llvm.functions(module) for b in llvm.blocks(function) for one in llvm.instructions(b)]
+    for address in filter(_has_bad_index, code):
+        api.PositionBuilderBefore(builder, address)
+        index = llvm.array([api.BuildSExtOrBitCast(builder, api.GetOperand(address, 2), word, b"")])
+        hide = llvm.declare(module, "twinbed_hide", kind)
+        api.SetOperand(address, 2, api.BuildCall2(builder, kind, hide, index, 1, b""))
+
+
 def shape(module: Ref) -> None:
     for function in llvm.functions(module):
         if not api.IsDeclaration(function):
@@ -76,7 +111,9 @@ def shape(module: Ref) -> None:
     api.GetNamedMetadataOperands(module, b"twinbed.full", full)
     # Unrolling a loop may fix the length of those inside it.
     for _ in range(DEEPEST_NEST):
-        llvm.run_passes(module, PASSES)
+        for passes in STAGES:
+            _hide_bad_indices(module)
+            llvm.run_passes(module, passes)
         flows = [Flow(module, kernel) for kernel in llvm.functions(module) if is_kernel(kernel)]
         covered = [
             one for flow in flows for one in flow.loops if one.unroll > 1 and _is_covered_by_its_factor(flow, one)
