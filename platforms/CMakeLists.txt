@@ -1,5 +1,6 @@
 twinbed_layer(platforms
   SOURCES
+    lanes.cpp
     library.cpp
     node.cpp
     platform.cpp

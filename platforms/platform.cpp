@@ -8,6 +8,7 @@
 #include "models/core/port.h"
 #include "models/core/simulation.h"
 #include "models/core/text.h"
+#include "platforms/lanes.h"
 
 namespace twinbed {
 namespace {
@@ -54,6 +55,7 @@ Platform::Platform(const Node& platform) {
     add_partners();
     for (std::size_t index = 0; index < models_.size(); ++index)
         located_at(written_at_[index], [&] { models_[index]->wired(); });
+    agenda.plan_lanes(find_lanes(models_, neighbours_));
 }
 
 // Inner models refer to the ones around them, so they go first.
@@ -86,6 +88,8 @@ void Platform::build(const Node& component, const Node& model_name) {
     for (Port* declared : model.declared<Port>()) {
         if (!declared->is_hidden()) ports_[declared->path()] = declared;
     }
+    if (const std::size_t dot = model.path().rfind('.'); dot != std::string::npos)
+        neighbours_.emplace_back(model.path(), model.path().substr(0, dot));
     if (const Node* design = component.find("design")) assemble(*design, model.path() + ".");
 }
 
@@ -106,7 +110,7 @@ void Platform::add_link(const Node& link, const std::string& prefix) {
     const char* end = ".a";
     for (const Node& jack : ends) {
         Port& cable_end = port(prefix, link.key + std::exchange(end, ".b"), link);
-        located_at(jack.where, [&] { port(prefix, jack.text(), jack).connect(cable_end); });
+        join_ports(port(prefix, jack.text(), jack), cable_end, jack.where);
     }
 }
 
@@ -144,7 +148,12 @@ void Platform::connect(const Node& connection, const std::string& prefix) {
     if (arrow == std::string::npos) connection.refuse("write a connection as 'from.port -> to.port'");
     Port& from = port(prefix, std::string(trim(connection.text().substr(0, arrow))), connection);
     Port& to = port(prefix, std::string(trim(connection.text().substr(arrow + 2))), connection);
-    located_at(connection.where, [&] { from.connect(to); });
+    join_ports(from, to, connection.where);
+}
+
+void Platform::join_ports(Port& from, Port& to, const Location& where) {
+    located_at(where, [&] { from.connect(to); });
+    neighbours_.emplace_back(from.place(), to.place());
 }
 
 Port& Platform::port(const std::string& prefix, const std::string& name, const Node& written) {

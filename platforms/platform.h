@@ -55,6 +55,7 @@ private:
     void add_partners();
     std::string free_name(std::string name) const;
     void connect(const Node& connection, const std::string& prefix);
+    void join_ports(Port& from, Port& to, const Location& where);
     Port& port(const std::string& prefix, const std::string& name, const Node& written);
 
     std::vector<std::unique_ptr<Model>> owned_;
@@ -63,6 +64,7 @@ private:
     std::vector<Location> written_at_;  // of each model
     std::vector<Part> parts_;
     std::map<std::string, Port*> ports_;
+    std::vector<std::pair<std::string, std::string>> neighbours_;  // the paths of models that touch each other
 };
 
 }  // namespace twinbed

@@ -6,6 +6,7 @@ if(GTest_FOUND)
     models/alveo/uppercase.cpp
     models/blas/blas_test.cpp
     models/core/agenda_test.cpp
+    models/core/lane_test.cpp
     models/core/memory_test.cpp
     models/core/parts_test.cpp
     models/core/quantity_test.cpp

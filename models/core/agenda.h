@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "models/core/block.h"
@@ -11,6 +14,39 @@ namespace twinbed {
 
 class Task;
 
+/// Tasks that may affect each other at once, and so take their actions in time order.
+class Lane : Pinned {
+private:
+    friend class Agenda;
+    friend class Task;
+
+    struct Slot {
+        Time time;
+        Task* task;
+    };
+
+    static constexpr Time no_inlining{-1};
+
+    Time next_time() const { return next_->time; }
+    void make_room();
+    inline void insert(Task& task, Time time);
+    [[gnu::cold]] void remove(Task& task);
+
+    // Sorted, with the next action last. Most work is for the near future, so this beats a heap.
+    std::vector<Slot> queue_{{Time::never(), nullptr}};  // with room for every task
+    Slot* next_ = queue_.data();
+    Time present_;
+    Time inline_limit_ = no_inlining;
+    bool is_busy_ = false;  // it is in the agenda's list
+};
+
+/// Spreads the models over lanes. Work passes only between lane 0, the hub, and the others. What the hub is given is
+/// due no sooner than `window` after its cause. What it gives reaches no shared task in the instant of its cause.
+struct LanePlan {
+    std::map<std::string, std::size_t> lanes;  ///< by the path of a model
+    Time window;
+};
+
 /// Runs every model's handlers in time order, ahead of the SystemC kernel but never past anything that a host could
 /// see. docs/architecture.md gives the rules that keep this exact.
 class Agenda : Pinned {
@@ -18,20 +54,23 @@ public:
     /// Even with nothing that wakes a host, an endless source has to come back to the agenda for its heartbeats.
     static constexpr Time longest_lookahead = 10_us;
 
-    /// The time of the action last taken from the queue. Nothing will happen before it any more.
+    /// Nothing will happen before this time any more.
     Time present() const { return present_; }
 
     /// When the next action is due, if any is.
-    Time next_time() const { return next_->time; }
+    Time next_time() const;
 
-    /// For a handler that runs ahead by itself: before this, no other action is due and no host runs.
-    Time undisturbed_until() const { return std::min(next_time(), horizon_); }
+    /// For a handler that runs ahead by itself: before this, no other action can affect it and no host runs.
+    Time undisturbed_until() const;
 
     /// Whatever can wake a host says how soon after an action, so that no block runs further ahead than that.
     void declare_wake_latency(Time latency) { lookahead_ = std::min(lookahead_, latency); }
 
     /// A host will run at this time.
     void lower_horizon(Time time);
+
+    /// Takes effect at elaboration. Without a plan there is one lane.
+    void plan_lanes(LanePlan plan) { plan_ = std::move(plan); }
 
     /// Ranks the tasks and finds the private ones. An exact agenda takes one action per kernel activation.
     void elaborate(bool exact);
@@ -46,32 +85,32 @@ public:
     std::function<void()> heartbeat;
 
 private:
+    friend class Lane;
     friend class Task;
 
-    struct Slot {
-        Time time;
-        Task* task;
-    };
-
-    static constexpr Time no_inlining{-1};
-
     void add(Task& task);
-    void act();
-    inline void insert(Task& task, Time time);
-    [[gnu::cold]] void remove(Task& task);
+    bool can_follow_plan() const;
+    void run_alone(Lane& lane);
+    void run_window();
+    void run_to_end_of_window(Lane& lane);
+    [[gnu::always_inline]] inline void act(Lane& lane);
+    Time find_last_action();
+    void note_work(Lane& lane, Time time);
     [[noreturn]] static void refuse_past(const Task& task);
-    [[gnu::cold]] void tell_kernel(Time time) const;
 
     std::vector<Task*> tasks_;
-    // Sorted, with the next action last. Most work is for the near future, so this beats a heap.
-    std::vector<Slot> queue_{{Time::never(), nullptr}};  // with room for every task
-    Slot* next_ = queue_.data();
+    LanePlan plan_;
+    std::deque<Lane> lanes_ = std::deque<Lane>(1);
+    std::vector<Lane*> busy_;  // every lane with work, so that idle devices cost nothing
+    Lane* running_ = nullptr;
     Time present_;
+    Time last_action_;
+    Time window_end_;
+    Time alone_until_;  // the horizon, until a second lane is given work
     Time horizon_;
-    Time inline_limit_ = no_inlining;
     Time lookahead_ = longest_lookahead;
     bool exact_ = false;
-    bool draining_ = false;
+    bool has_acted_ = false;  // since last_action_ was found
     int until_heartbeat_ = 0;
 };
 
@@ -111,9 +150,9 @@ protected:
         if (cycle_ != no_cycle) [[unlikely]]
             return move_to(cycle);
         const Time time = clock_.edge(cycle);
-        if (is_private_ && time < agenda.inline_limit_) return run_(*this, cycle, time);
+        if (time < *inline_limit_) return run_(*this, cycle, time);
         cycle_ = cycle;
-        agenda.insert(*this, time);
+        lane_->insert(*this, time);
     }
 
     /// `act` takes one action and returns the cycle of the next, as far as that is known.
@@ -126,29 +165,31 @@ protected:
             cycle = act(cycle);
             if (cycle == no_cycle) break;
             time = clock_.edge(cycle);
-        } while (is_private_ && time < agenda.inline_limit_);
+        } while (time < *inline_limit_);
         running_ = false;
         cycle_ = cycle;
-        if (cycle != no_cycle) agenda.insert(*this, time);
+        if (cycle != no_cycle) lane_->insert(*this, time);
     }
 
 private:
     friend class Agenda;
+    friend class Lane;
 
     [[gnu::cold]] void move_to(Cycle cycle);
-    bool works_alone() const { return block_->inputs_ == 1 && !block_->shared_; }
+    bool is_private() const { return block_->inputs_ == 1 && !block_->shared_; }
 
     Block* block_;
     Run run_;
     const Clock& clock_;
+    Lane* lane_ = nullptr;
+    const Time* inline_limit_ = &Lane::no_inlining;  // a private task has that of its lane
     Time time_;
     Cycle cycle_ = no_cycle;  // for which it is on the agenda
     std::uint32_t rank_ = 0;
-    bool is_private_ = false;
     bool running_ = false;
 };
 
-inline void Agenda::insert(Task& task, Time time) {
+inline void Lane::insert(Task& task, Time time) {
     Slot* place = ++next_;
     for (; place[-1].time < time || (place[-1].time == time && place[-1].task->rank_ < task.rank_); --place) {
         place->time = place[-1].time;
@@ -156,8 +197,8 @@ inline void Agenda::insert(Task& task, Time time) {
     }
     place->time = time;
     place->task = &task;
-    if (!draining_) [[unlikely]]
-        tell_kernel(time);
+    if (agenda.running_ != this) [[unlikely]]
+        agenda.note_work(*this, time);
 }
 
 }  // namespace twinbed

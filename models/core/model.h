@@ -22,6 +22,11 @@ public:
 
     /// What the model is still waiting for, to complete "<its path> ..." in the report of a stall. Empty if nothing.
     virtual std::string waiting_for() const { return {}; }
+
+    /// The least time for which every input holds its work back, and for which every output does. Both last for the
+    /// whole run. Where a model with the first meets one with the second, the two may run in different lanes.
+    virtual Time input_delay() const { return {}; }
+    virtual Time output_delay() const { return {}; }
 };
 
 using Models = Registry<Model, const sc_core::sc_module_name&>;

@@ -183,6 +183,8 @@ private:
     }
     void start_of_simulation() override { negotiate(); }
 
+    Time output_delay() const override { return Time::from_seconds(length->value * delay_per_metre->seconds()); }
+
     bool uses_fec() const {
         if (*fec != "auto") return *fec == "rs";
         return a.jack->fec_ == Fec::rs || b.jack->fec_ == Fec::rs;
@@ -198,7 +200,7 @@ private:
     void negotiate() {
         const State before = std::exchange(state, find_state());
         if (state != before) state_since = Simulation::now();
-        delay = Time::from_seconds(length->value * delay_per_metre->seconds()) + (uses_fec() ? fec_latency : Time{});
+        delay = output_delay() + (uses_fec() ? fec_latency : Time{});
         up_probe.set(Simulation::now(), state == State::up ? 1 : 0);
         for (Direction* direction : {&a_to_b, &b_to_a}) direction->errors.configure(*bit_error_rate, uses_fec());
         for (Jack* jack : {a.jack, b.jack}) {

@@ -138,6 +138,8 @@ private:
     std::deque<SwitchPort> ports;
     std::unordered_map<MacAddress, Station> stations;
 
+    Time input_delay() const override { return *latency; }
+
     void forward(Time now, SwitchPort& from, Packet frame) {
         if (frame->size() < frame::least_size || (stores && frame->bad_fcs)) [[unlikely]] {
             const char* cause = frame->bad_fcs ? "had a bad FCS. Look for bit errors on its link"

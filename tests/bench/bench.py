@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import bridges
+import scale
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Case:
     payload: int
 
 
-PARTS = ["speed", "service", "storage", "mcu", "bridges", "opencl", "runs"]
+PARTS = ["speed", "scale", "service", "storage", "mcu", "bridges", "opencl", "runs"]
 
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
@@ -135,6 +136,12 @@ class Bench:
             ratios = sorted(peer / twin for twin, peer in rounds)
             spread = f"{ratios[0]:.0f} to {ratios[-1]:.0f}"
             print(f"| {case.name} | {ours:.0f} ns | {theirs:,.0f} ns | {statistics.median(ratios):.1f} | {spread} |")
+
+    def print_scale(self) -> None:
+        scale.Scale(self.command, cpu_seconds, self.folder, self.rounds).print_table()
+        seconds = [wall_seconds([self.twinbed, "validate"]) for _ in range(3)]
+        print("\n| Wall time, median of 3 rounds | | its range |\n|---|--:|--:|")
+        print_row("`twinbed validate`", seconds, " s")
 
     def print_service(self) -> None:
         print(f"\n| Wall time, median of {self.rounds} rounds | | its range |\n|---|--:|--:|")

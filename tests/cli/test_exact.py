@@ -135,6 +135,27 @@ def test_both_modes_give_the_same_traces(twinbed):
         assert default.repeatable == twinbed.run(scenario).repeatable, "tracing changed the result"
 
 
+def test_both_modes_agree_on_many_cards(twinbed):
+    """Two switches, cables with and without a delay, and flows that meet, so that every kind of lane occurs."""
+    cards = 12
+    platform = star(cards, ports=cards + 1, buffer="32 KiB")
+    platform["components"]["second"] = {"model": "ethernet.switch", "ports": cards + 1, "latency": "300 ns"}
+    platform["links"]["trunk"] = {"between": [f"switch.port{cards}", f"second.port{cards}"]}
+    for card in range(cards):
+        switch = "switch" if card < 7 else "second"
+        length = "0 m" if card % 5 == 0 else f"{card} m"
+        platform["links"][f"link{card}"] = {"between": [f"w{card}.qsfp1", f"{switch}.port{card}"], "length": length}
+    flows = []
+    for near in range(cards // 2):
+        settings = between(near, cards - 1 - near, packets=400) | {"as": f"w{near}"}
+        flows.append({"vnx.rtt" if near % 3 else "vnx.throughput": settings})
+    scenario = twinbed.scenario([{"parallel": flows}], platform)
+    default, exact = (twinbed.run(scenario, {}, *mode) for mode in ([], ["--exact"]))
+    assert default.repeatable == exact.repeatable
+    assert default.dropped("switch-overflow") > 0
+    assert all(default[f"w{near}.packets.received"] > 0 for near in range(cards // 2))
+
+
 def test_both_modes_give_the_same_samples(twinbed, revision):
     default, exact = (
         twinbed.run("vnx/rtt", {"packets": 3000, "revision": revision}, *mode) for mode in ([], ["--exact"])
