@@ -22,6 +22,7 @@ twinbed_layer(tb
     bridge/remote/remote_card.cpp
     bridge/remote/shadowed_card.cpp
     bridge/tape.cpp
+    os/process.cpp
     output/csv.cpp
     output/fidelity.cpp
     output/files.cpp

@@ -23,11 +23,6 @@ void Card::wired() {
     bar_ = endpoint_.add_bar(static_cast<std::int64_t>(first_window + windows_.size() * window_spacing), to_control_);
 }
 
-void Card::peek(std::uint64_t address, std::span<std::uint8_t> data) {
-    Transfer transfer{.command = Transfer::Command::read, .address = address, .data = data, .debug = true};
-    to_control_.transport(transfer);
-}
-
 void Card::map(RegisterBank& bank) {
     const std::size_t number = windows_.size();
     Window& window =

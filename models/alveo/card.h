@@ -42,9 +42,6 @@ public:
     /// The bus address at which the control bus starts.
     std::uint64_t bar() const { return bar_; }
 
-    /// Reads registers without taking time or having an effect.
-    void peek(std::uint64_t address, std::span<std::uint8_t> data);
-
     /// From a write's arrival until the host goes on.
     Time write_time() const { return *write_time_; }
 

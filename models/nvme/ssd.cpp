@@ -76,11 +76,6 @@ Ssd::Ssd(const sc_core::sc_module_name& name)
     });
 }
 
-void Ssd::peek(std::uint64_t offset, std::span<std::uint8_t> data) {
-    Transfer transfer{.command = Transfer::Command::read, .address = offset, .data = data, .debug = true};
-    bus_.transport(transfer);
-}
-
 std::uint64_t Ssd::capabilities() const {
     constexpr std::uint64_t contiguous_queues_only = 1U << 16;
     constexpr std::uint64_t nvm_commands = std::uint64_t{1} << 37;

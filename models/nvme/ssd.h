@@ -18,9 +18,6 @@ public:
     std::uint64_t bar() const { return bar_; }
     const RegisterBank& registers() const { return bank_; }
 
-    /// Reads registers without taking time.
-    void peek(std::uint64_t offset, std::span<std::uint8_t> data);
-
     /// What is stored, by byte offset, for loading and saving it outside the simulated time.
     SparseMemory& data() { return io_.data(); }
 

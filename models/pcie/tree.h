@@ -58,8 +58,6 @@ public:
 
     const std::string& path() const { return path_; }
 
-    /// The link towards the root. Only the root has none.
-    Link* uplink() const { return uplink_; }
     std::vector<Link*> links_to_root() const;
 
     /// Throws InputError if links lead round in a circle.
@@ -85,7 +83,7 @@ private:
     RootComplex& find_root();
 
     std::string path_;
-    Link* uplink_ = nullptr;
+    Link* uplink_ = nullptr;  // only the root has none
     RootComplex* root_ = nullptr;
 };
 

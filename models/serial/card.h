@@ -14,9 +14,6 @@ public:
     std::uint64_t bar() const { return bar_; }
     LineEnd& line() { return line_; }
 
-    /// Reads registers without taking time or having an effect.
-    void peek(std::uint64_t address, std::span<std::uint8_t> data);
-
 private:
     void wired() override { bar_ = endpoint_.add_bar(LineEnd::window, to_line_); }
 

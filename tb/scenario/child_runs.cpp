@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <csignal>
-#include <fstream>
 #include <thread>
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "models/core/interrupt.h"
+#include "tb/os/process.h"
+#include "tb/os/whole_file.h"
 #include "tb/output/files.h"
 
 namespace twinbed {
@@ -47,20 +46,9 @@ const std::vector<ChildRun>& ChildRuns::run_all() {
 }
 
 void ChildRuns::start(ChildRun& run) {
-    std::vector<std::string> words{"twinbed", "run", "--out", run.folder};
+    std::vector<std::string> words{"/proc/self/exe", "run", "--out", run.folder};
     words.insert(words.end(), run.arguments.begin(), run.arguments.end());
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_addopen(&files, STDERR_FILENO, errors_file(run).c_str(), O_WRONLY | O_CREAT, 0600);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, "/proc/self/exe", &files, nullptr, pointers.data(), environ);
-    posix_spawn_file_actions_destroy(&files);
-    if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start another twinbed process");
-    running_[child] = &run;
+    running_[start_process({words, errors_file(run)})] = &run;
 }
 
 void ChildRuns::wait_for_one() {
@@ -72,8 +60,7 @@ void ChildRuns::wait_for_one() {
     if (ended == running_.end()) return;
     ChildRun& run = *ended->second;
     run.exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-    std::ifstream errors(errors_file(run));
-    std::getline(errors, run.errors, '\0');
+    run.errors = read_whole_file(errors_file(run)).value_or("");
     running_.erase(ended);
 }
 

@@ -12,7 +12,7 @@
 
 #include "models/core/error.h"
 #include "models/core/scope.h"
-#include "tb/tflite/whole_file.h"
+#include "tb/os/whole_file.h"
 
 namespace twinbed::tflite {
 namespace {

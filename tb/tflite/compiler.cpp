@@ -1,21 +1,17 @@
 #include "tb/tflite/compiler.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 #include <sstream>
 #include <string_view>
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "models/core/error.h"
 #include "models/core/text.h"
-#include "tb/tflite/whole_file.h"
+#include "tb/os/process.h"
+#include "tb/os/whole_file.h"
 
 namespace twinbed::tflite {
 namespace {
@@ -58,42 +54,12 @@ std::filesystem::path find_compiler() {
                     name));
 }
 
-/// Ours, but with messages in English, since they are searched, and with the folder that the compiler runs in.
-std::vector<std::string> compiler_environment(const std::filesystem::path& folder) {
-    std::vector<std::string> variables{"LC_ALL=C", "PWD=" + folder.string()};
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view variable = *entry;
-        if (!variable.starts_with("LC_ALL=") && !variable.starts_with("PWD=")) variables.emplace_back(variable);
-    }
-    return variables;
-}
-
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-    std::vector<char*> pointers(strings.size() + 1);
-    std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
-    return pointers;
-}
-
-/// Whether it succeeded. What it prints goes to the log.
-bool run_in_folder(const std::filesystem::path& folder, std::vector<std::string> command) {
-    std::vector<std::string> environment = compiler_environment(folder);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, compiler_log, O_WRONLY | O_CREAT, 0666);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    pid_t child = 0;
-    const int error = posix_spawn(&child, command[0].c_str(), &actions, nullptr, c_strings(command).data(),
-                                  c_strings(environment).data());
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
-        throw InputError(
-            fmt::format("cannot run {}: {}; check that it is a RISC-V GCC", command[0], std::strerror(error)));
-    }
-    int status = -1;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    return status == 0;
+/// Whether it succeeded. What it prints goes to the log, and in English, since that is searched.
+bool run_in_folder(const std::filesystem::path& folder, const std::vector<std::string>& words) try {
+    return exit_status_of(start_process({words, compiler_log, true, folder, {"LC_ALL=C", "PWD=" + folder.string()}})) ==
+           0;
+} catch (const std::system_error& error) {
+    throw InputError(fmt::format("{}; check that it is a RISC-V GCC", error.what()));
 }
 
 /// Only the linker knows the size of the code.

@@ -10,6 +10,7 @@
 #include "models/core/error.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
+#include "tb/os/whole_file.h"
 #include "tb/tflite/arena.h"
 #include "tb/tflite/cache.h"
 #include "tb/tflite/checks.h"
@@ -17,7 +18,6 @@
 #include "tb/tflite/emitter.h"
 #include "tb/tflite/layers.h"
 #include "tb/tflite/reader.h"
-#include "tb/tflite/whole_file.h"
 
 namespace twinbed::tflite {
 namespace {

@@ -54,6 +54,11 @@ void PcieDevice::travel(const std::vector<pcie::Link::Direction*>& way, std::int
     if (!host_.stopping()) host_.sleep(delay + route_.latency + machine_.requester().carry_word(way, bytes));
 }
 
+void PcieDevice::peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) const {
+    const pcie::Window* window = machine_.root().find(bar_ + address, data.size());
+    Transfer transfer{.command = Transfer::Command::read, .address = address, .data = data, .debug = true};
+    if (window) window->registers->transport(transfer);
+}
 std::uint64_t PcieDevice::peek(const RegisterRef& reg) {
     std::array<std::uint8_t, 8> bytes{};
     peek_bytes(reg.address, std::span(bytes).first(reg.bytes));

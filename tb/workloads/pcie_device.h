@@ -35,8 +35,7 @@ protected:
     void describe(const std::string& kernel, std::uint64_t base, const RegisterBank& bank);
 
 private:
-    virtual void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) = 0;
-
+    void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) const;
     [[noreturn]] void refuse_buffers() const;
     void travel(const std::vector<pcie::Link::Direction*>& way, std::int64_t bytes, Time delay);
     bool poll(const Condition& condition, Time deadline);

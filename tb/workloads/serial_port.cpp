@@ -9,15 +9,9 @@ namespace {
 class SerialPort final : public PcieDevice {
 public:
     SerialPort(serial::Card& card, Host& host)
-        : PcieDevice(card.endpoint(), card.bar(), {}, host, {card.path(), {}, {}, serial::LineEnd::window, {}, {}}),
-          card_(card) {
+        : PcieDevice(card.endpoint(), card.bar(), {}, host, {card.path(), {}, {}, serial::LineEnd::window, {}, {}}) {
         describe("port", 0, card.line().registers());
     }
-
-private:
-    void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) override { card_.peek(address, data); }
-
-    serial::Card& card_;
 };
 
 /// Calls `move` for each of `count` bytes, as a register allows.

@@ -51,8 +51,6 @@ public:
     void free(std::uint64_t address) override { card_.hbm().free(address); }
 
 private:
-    void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) override { card_.peek(address, data); }
-
     /// Returns false if the run is being ended.
     bool transfer(const pcie::Request& request, std::uint64_t address) {
         if (host().stopping()) return false;

@@ -39,7 +39,7 @@ int serve_command(const RunOptions& options, const ServeOptions& serve);
 int replay_command(const RunOptions& options);
 
 /// Becomes the Python package's launcher.
-int python_command(const std::vector<std::string>& arguments);
+int python_command(std::vector<std::string> arguments);
 int opencl_command(const RunOptions& options, std::vector<std::string> program);
 
 /// Serves an ICD that was loaded without `twinbed opencl`. It prints the address and the token, and ends with its

@@ -11,17 +11,11 @@
 
 #include "models/core/text.h"
 #include "tb/bridge/control/client.h"
+#include "tb/os/process.h"
 #include "tools/cli/commands.h"
 
 namespace twinbed {
 namespace {
-
-/// As a shell gives it.
-int exit_status_of(pid_t child) {
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
 
 /// A child that gets SIGTERM when this process ends. Returns 0 in the child.
 pid_t fork_dependant() {
@@ -99,23 +93,18 @@ private:
 };
 
 void point_at_icd() {
-    const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
+    const std::filesystem::path bin = own_program().parent_path();
     const std::filesystem::path icd = bin.parent_path() / "opencl";
     if (!std::filesystem::exists(icd / "libtwinbed_opencl.so"))
         throw InputError(
             "the OpenCL driver has not been built; tools/run opencl PROGRAM installs and builds all it needs");
-    const char* path = std::getenv("PATH");
-    setenv("PATH", fmt::format("{}:{}", bin.string(), path ? path : "/usr/bin:/bin").c_str(), 1);
+    prepend_to_variable("PATH", bin, "/usr/bin:/bin");
     setenv("OCL_ICD_VENDORS", icd.c_str(), 1);
 }
 
-[[noreturn]] void become(std::vector<std::string>& program, bool keep_output_clear) {
+[[noreturn]] void become_host(const std::vector<std::string>& program, bool keep_output_clear) {
     if (keep_output_clear) dup2(STDERR_FILENO, STDOUT_FILENO);
-    for (const int number : {SIGINT, SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_DFL));
-    std::vector<char*> words(program.size() + 1);
-    std::ranges::transform(program, words.begin(), [](std::string& word) { return word.data(); });
-    execvp(words[0], words.data());
-    fmt::print(stderr, "twinbed: cannot run '{}': {}\n", program[0], std::strerror(errno));
+    fmt::print(stderr, "twinbed: cannot run '{}': {}\n", program[0], become(program));
     _exit(exit_status::bad_input);
 }
 
@@ -131,7 +120,7 @@ int opencl_command(const RunOptions& options, std::vector<std::string> program) 
     setenv("TWINBED_SERVER", twin.address.c_str(), 1);
     static_cast<void>(std::signal(SIGINT, SIG_IGN));
     const pid_t host = fork_dependant();
-    if (host == 0) become(program, options.json);
+    if (host == 0) become_host(program, options.json);
     const int host_status = exit_status_of(host);
     const int twin_status = twin.stop();
     if (host_status != 0) fmt::print(stderr, "twinbed: {} ended with status {}\n", program[0], host_status);

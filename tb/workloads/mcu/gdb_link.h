@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "tb/workloads/mcu/descriptor.h"
+#include "tb/os/descriptor.h"
 
 namespace twinbed::mcu {
 

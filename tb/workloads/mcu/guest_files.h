@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "tb/workloads/mcu/descriptor.h"
+#include "tb/os/descriptor.h"
 
 namespace twinbed::mcu {
 

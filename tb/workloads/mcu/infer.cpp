@@ -6,6 +6,7 @@
 #include "models/core/text.h"
 #include "models/mcu/accelerator.h"
 #include "platforms/library.h"
+#include "tb/os/whole_file.h"
 #include "tb/output/csv.h"
 #include "tb/output/table.h"
 #include "tb/tflite/firmware.h"
@@ -13,12 +14,6 @@
 
 namespace twinbed::mcu {
 namespace {
-
-std::string contents_of(const std::filesystem::path& path) {
-    std::ostringstream text;
-    text << std::ifstream(path, std::ios::binary).rdbuf();
-    return text.str();
-}
 
 class Infer final : public FirmwareStep {
 public:
@@ -69,9 +64,9 @@ private:
         semihost.files.give("output.bin", Descriptor(dup(*output)));
         write_output = add_file("output.bin");
         write_layers = add_file("layers.csv");
-        kept.emplace_back(add_file(firmware.elf.filename()), contents_of(firmware.elf));
+        kept.emplace_back(add_file(firmware.elf.filename()), read_whole_file(firmware.elf).value_or(""));
         for (const std::filesystem::path& source : firmware.sources)
-            kept.emplace_back(add_file(source.filename()), contents_of(source));
+            kept.emplace_back(add_file(source.filename()), read_whole_file(source).value_or(""));
         for (std::size_t number = 0; number < firmware.layers.size(); ++number)
             layer_cycles.emplace_back(this, fmt::format("layer.{}.cycles", number), Unit::cycles,
                                       firmware.layers[number].operation);
@@ -110,7 +105,7 @@ private:
             input.refuse(
                 fmt::format("'{}' has {} bytes, but the model's input, {}, has {}; give the raw tensor in that type",
                             *input, size, firmware.input_type, firmware.input_size));
-        return contents_of(*input);
+        return read_whole_file(*input).value_or("");
     }
 
     void report_more() override {

@@ -43,8 +43,6 @@ public:
     bool reaches(const Device& other) const override { return other.metadata().name == machine().path(); }
 
 private:
-    void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) override { ssd_.peek(address, data); }
-
     Ssd& ssd_;
     std::unique_ptr<Driver> driver_;
     File whole_;

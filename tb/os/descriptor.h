@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-namespace twinbed::mcu {
+namespace twinbed {
 
 /// Owns a file descriptor, or -1.
 class Descriptor {
@@ -27,4 +27,4 @@ private:
     int number_ = -1;
 };
 
-}  // namespace twinbed::mcu
+}  // namespace twinbed

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace twinbed::tflite {
+namespace twinbed {
 
 /// Empty if it is not a plain file that can be read.
 inline std::optional<std::string> read_whole_file(const std::filesystem::path& path) {
@@ -17,4 +17,4 @@ inline std::optional<std::string> read_whole_file(const std::filesystem::path& p
     return bytes;
 }
 
-}  // namespace twinbed::tflite
+}  // namespace twinbed

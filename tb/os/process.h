@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <sys/types.h>
+
+// Other programs of this computer. No shell reads their words.
+
+namespace twinbed {
+
+struct Command {
+    std::vector<std::string> words;        ///< the first is the program's path
+    std::filesystem::path errors;          ///< the file for standard error
+    bool keeps_output = false;             ///< whether standard output goes there too, or nowhere
+    std::filesystem::path folder{};        ///< by default this process's own
+    std::vector<std::string> variables{};  ///< as NAME=VALUE, which replace those of this process
+};
+
+/// Throws std::system_error.
+pid_t start_process(Command command);
+
+/// Waits for a child. The status is as a shell gives it.
+int exit_status_of(pid_t child);
+
+/// Replaces this process by a program from the PATH. Returns only if that fails, with the reason.
+std::string become(std::vector<std::string> words);
+
+std::filesystem::path own_program();
+
+/// Puts a folder at the front of a variable such as PATH.
+void prepend_to_variable(const char* name, const std::filesystem::path& folder, const char* if_unset = "");
+
+}  // namespace twinbed
