@@ -90,7 +90,7 @@ Node Variables::value(const std::string& name, const Location& used_at) const {
         for (const Variables* scope = outer_; scope; scope = scope->outer_) {
             if (scope->has(name)) return scope->value(name, used_at);
         }
-        if (in_cycle) definition->refuse(fmt::format("the variable '{}' depends on itself; give it a value", name));
+        if (definition) definition->refuse(fmt::format("the variable '{}' depends on itself; give it a value", name));
         throw InputError(used_at, fmt::format("there is no variable '{}' (a dollar sign itself is $$); {}", name,
                                               suggest(name, names())));
     }

@@ -6,7 +6,38 @@
 #include "models/core/agenda.h"
 #include "models/core/kernel_time.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <pthread.h>
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 namespace twinbed {
+namespace {
+
+/// On its way back from a thread, SystemC tells ASan that the main stack is empty and at address 0. An exception would
+/// then leave poisoned frames behind, which ASan reports as errors.
+void tell_asan_of_the_main_stack() {
+#ifdef __SANITIZE_ADDRESS__
+    static const auto [bottom, size] = [] {
+        std::pair<void*, std::size_t> stack;
+        pthread_attr_t attributes;
+        pthread_getattr_np(pthread_self(), &attributes);
+        pthread_attr_getstack(&attributes, &stack.first, &stack.second);
+        pthread_attr_destroy(&attributes);
+        return stack;
+    }();
+    void* fake_stack = nullptr;
+    __sanitizer_start_switch_fiber(&fake_stack, bottom, size);
+    __sanitizer_finish_switch_fiber(fake_stack, nullptr, nullptr);
+#endif
+}
+
+void run_kernel(Time duration, sc_core::sc_starvation_policy policy = sc_core::SC_RUN_TO_TIME) {
+    sc_core::sc_start(to_kernel(duration), policy);
+    tell_asan_of_the_main_stack();
+}
+
+}  // namespace
 
 /// The one SC_METHOD through which the kernel runs the agenda.
 class Simulation::Driver : public sc_core::sc_module {
@@ -68,14 +99,14 @@ Simulation::End Simulation::run(Time limit) {
     state.limit = limit;
     state.paused = false;
     if (sc_core::sc_start_of_simulation_invoked()) state.resume.notify(sc_core::SC_ZERO_TIME);
-    if (!state.frozen) sc_core::sc_start(to_kernel(limit - now()), sc_core::SC_EXIT_ON_STARVATION);
+    if (!state.frozen) run_kernel(limit - now(), sc_core::SC_EXIT_ON_STARVATION);
     if (state.failure) std::rethrow_exception(state.failure);
     if (!state.frozen && !state.paused && (sc_core::sc_pending_activity() || agenda.next_time() != Time::never())) {
         // The kernel also calls it starvation when all that is pending lies beyond the limit.
-        if (now() < limit) sc_core::sc_start(to_kernel(limit - now()));
+        if (now() < limit) run_kernel(limit - now());
         return End::time_limit;
     }
-    while (state.frozen && sc_core::sc_pending_activity_at_current_time()) sc_core::sc_start(sc_core::SC_ZERO_TIME);
+    while (state.frozen && sc_core::sc_pending_activity_at_current_time()) run_kernel({});
     return state.paused ? End::paused : End::starved;
 }
 

@@ -15,6 +15,7 @@ public:
           thread_(host, machine_, gpu.path() + "_buffers") {}
 
     std::uint64_t allocate(std::int64_t size, int /*bank*/) override { return gpu_.allocate(size, "a buffer").address; }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it takes Gpu::free for the C library's.
     void free(std::uint64_t address) override { gpu_.free({&gpu_.memory(), address, 0}); }
 
     void read_buffer(std::uint64_t address, std::span<std::uint8_t> data) override {

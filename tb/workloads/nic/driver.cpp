@@ -60,10 +60,11 @@ void ReceiveRing::open(Time now) {
     doorbell_.memory->store(now, doorbell_.address, bytes_of(std::span(&posted_, 1)));
 }
 
-void ReceiveRing::follow(Nic& nic) {
+void ReceiveRing::follow(Nic& nic) const {
     nic.endpoint().root().follow(slots_.bus_address);
     if (queue_.consumer) queue_.consumer->dedicate();
 }
+
 void ReceiveRing::take(std::vector<Completion>& batch, std::int64_t most) {
     for (std::int64_t taken = 0; taken < most; ++taken) {
         const std::optional<Completion> completion = completions_.next();

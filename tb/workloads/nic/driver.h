@@ -65,7 +65,7 @@ public:
     void release(Time now, std::span<const Completion> done);
 
     /// Its frames are those of the job whose critical path is being followed.
-    void follow(Nic& nic);
+    void follow(Nic& nic) const;
 
     CompletionQueue& completions() { return completions_; }
     const CompletionQueue& completions() const { return completions_; }
