@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import bridges
+import mcu
 import scale
 
 
@@ -35,10 +36,6 @@ CASES = [
     Case("round trip", "vnx/rtt", 2_000_000, "rtt", 70_000, 18),
     Case("1,408 B stream", "vnx/throughput", 5_000_000, "stream", 160_000, 1408),
 ]
-
-# With the rounds that give each about 400 million instructions.
-GUESTS = {"int8": 40, "float32": 50, "branchy": 120}
-QEMU = "qemu-system-riscv32 -M virt -bios none -display none -serial none -semihosting -icount shift=0"
 
 WHOLE_RUNS = [
     "vnx/rtt packets=1000",
@@ -173,31 +170,8 @@ class Bench:
             rates = [result["counters"]["ssd.reads"] / seconds / 1e6 for seconds, result in rounds]
             print_row(f"Random reads of 4 KiB a second, at depth {depth}", rates, " million")
 
-    def build_guest(self, name: str, rounds: int) -> str:
-        here, elf = Path(__file__).parent, f"{self.folder}/{name}-{rounds}.elf"
-        flags = ["-O3", "-march=rv32imafdc", "-mabi=ilp32d", "-ffreestanding", "-nostdlib", "-ffunction-sections"]
-        sources = [f"-DGUEST={name}", f"-DROUNDS={rounds}", f"-T{here}/guests.ld", f"{here}/guests.c"]
-        subprocess.run(["riscv64-unknown-elf-gcc", *flags, *sources, "-o", elf], check=True)
-        return elf
-
     def print_mcu(self) -> None:
-        print(f"\n| MIPS by CPU time, median of {self.rounds} rounds | twinbed | QEMU | ratio | its range |")
-        print("|---|--:|--:|--:|--:|")
-        medians = []
-        for name, length in GUESTS.items():
-            guest, empty = self.build_guest(name, length), self.build_guest(name, 0)
-            twin, idle_twin = (self.command("mcu/elf", f"elf={elf}") for elf in (guest, empty))
-            qemu, idle_qemu = ([*QEMU.split(), "-kernel", elf] for elf in (guest, empty))
-            millions = self.timed_result(twin)[1]["metrics"]["instructions"]["value"] / 1e6
-            rounds = [
-                (cpu_seconds(twin) - cpu_seconds(idle_twin), cpu_seconds(qemu) - cpu_seconds(idle_qemu))
-                for _ in range(self.rounds)
-            ]
-            ours, theirs = (millions / statistics.median(side) for side in zip(*rounds, strict=True))
-            ratios = sorted(peer / twin for twin, peer in rounds)
-            medians.append(statistics.median(ratios))
-            print(f"| {name} | {ours:,.0f} | {theirs:,.0f} | {medians[-1]:.2f} | {ratios[0]:.2f} to {ratios[-1]:.2f} |")
-        print(f"| Geometric mean | | | {statistics.geometric_mean(medians):.2f} | |")
+        mcu.Mcu(self.command, cpu_seconds, self.folder, self.rounds).print_tables()
 
     def print_bridges(self) -> None:
         bridges.print_table(self.twinbed, self.folder, self.rounds)
