@@ -43,6 +43,8 @@ private:
             Fifo::Item& first = buffer.front();
             const std::int64_t stored = first.packet->size() + frame::fcs_size;
             first.packet->count_as_waiting(now - Time{first.enters});
+            if (now - Time{first.enters} > long_wait && paused_until > Time{first.enters}) [[unlikely]]
+                device.report_backlog(now, *this);
             const Time end = send(now, std::move(first.packet));
             buffer.leave(end.ps);
             if (Probe::any_recorded()) buffer.record(end.ps, -stored);
@@ -106,6 +108,7 @@ private:
     };
 
     static constexpr const char* cut_through = "cut-through";
+    static constexpr Time long_wait = 1_ms;
 
     Param<int> port_count{this, "ports", 4, "Number of ports, named port0 and up", between(2, 256)};
     Param<std::string> mode{this,
@@ -133,6 +136,7 @@ private:
     Finding moved{this, "address-flapping", "One source address was seen on two ports"};
     Finding forgotten{this, "address-forgotten", "Frames came for a device whose link had gone down"};
     Finding paused{this, "pause-ignored", "A PAUSE frame came while pause was off"};
+    Finding backlog{this, "pause-backlog", "Frames waited for over 1 ms at an output that was being paused"};
 
     bool stores = *mode != cut_through;
     std::deque<SwitchPort> ports;
@@ -165,6 +169,16 @@ private:
             return fmt::format(
                 "The device on {} asked for a pause, and this switch has no flow control. Send it less, or turn {} on.",
                 from.jack.name(), heeds_pause.path());
+        });
+    }
+
+    void report_backlog(Time now, const SwitchPort& port) {
+        backlog.raise(now, [&] {
+            return fmt::format(
+                "Frames waited for over {} in the queue of {}, because the device there takes them more slowly than "
+                "they come, and keeps asking for pauses. They are not lost, but may come after a timeout. Widen what "
+                "limits that device, such as its PCIe links, or send it less.",
+                format_time(long_wait), port.jack.name());
         });
     }
 

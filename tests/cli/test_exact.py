@@ -106,7 +106,7 @@ class RandomScenario:
             "target": f"link{self.random.randrange(self.cards)}",
             "at": f"{self.random.randint(100_000, 300_000)} ns",
             "for": f"{self.random.randint(1, 60)} us",
-            **self.pick({"up": "off"}, {"loss": 0.1}, {"bit_error_rate": 1e-4}),
+            **self.pick({"up": "off"}, {"loss": 0.1}, {"bit_error_rate": 1e-4}, {"reorder": 0.2}),
         }
 
 
@@ -121,7 +121,7 @@ def test_both_modes_give_the_same_result(twinbed):
         contended |= any(hop["where"].startswith("switch") and hop["waiting_s"] > 1e-6 for hop in default.json["hops"])
     assert not differing
     assert findings >= {"switch-overflow", "rx-overflow", "link-loss", "link-down", "bit-errors", "socket-not-valid"}
-    assert contended
+    assert contended and "reordered" in findings
 
 
 def test_both_modes_give_the_same_traces(twinbed):

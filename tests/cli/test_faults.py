@@ -11,7 +11,8 @@ import frames as f
 import pytest
 from helpers import CONNECT, NEAR, PRODUCER, SANITIZED, start, until_idle, wait
 
-SEEDS = range(int(os.environ.get("TWINBED_SEEDS", 3 if SANITIZED else 12)))
+RARE_SEEDS = [703, 768]  # a narrowed PCIe link lets frames queue behind PAUSE, past the server's timeout
+SEEDS = sorted({*range(int(os.environ.get("TWINBED_SEEDS", 3 if SANITIZED else 12))), *RARE_SEEDS})
 EVERY_US = [CONNECT, start(NEAR, PRODUCER, packets=20_000, gap=299), until_idle(NEAR), wait()]
 
 
@@ -69,6 +70,13 @@ def test_a_switch_that_heeds_pause_holds_what_a_slow_nic_would_lose(twinbed, pau
     assert ("pause-ignored" in result.codes) == (pause == "off")
 
 
+@pytest.mark.parametrize(("packets", "backlog"), [(3000, False), (4500, True)])
+def test_a_wait_of_a_millisecond_behind_pause_is_named(twinbed, packets, backlog):
+    """Four lanes of gen3 carry 28 Gb/s of the 100 that come, so the last of 3,000 frames of 1,500 B waits 0.9 ms."""
+    steps = [{"nic.receive": {"ring": 8192}}, {"traffic.send": {"packets": packets}}, wait("5 ms")]
+    assert ("pause-backlog" in twinbed.play(steps, platform="testbed").codes) == backlog
+
+
 def test_heeding_pause_changes_no_time_while_none_comes(twinbed):
     settings = {"packets": 2000, "switch.mode": "store-and-forward"}
     plain, heeding = (twinbed.run("vnx/rtt-switch", {**settings, "switch.pause": on}) for on in ("off", "on"))
@@ -102,7 +110,7 @@ def random_fault(rng, loaded):
 
 
 CAUSES = {"link-loss", "link-down", "bad-fcs", "arp-miss", "media-error", "command-timeout", "drive-removed"}
-CAUSES |= {"address-forgotten", "reordered", "switch-overflow", "port-buffer-full", "out-of-buffer"}
+CAUSES |= {"address-forgotten", "reordered", "switch-overflow", "port-buffer-full", "out-of-buffer", "pause-backlog"}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -118,8 +126,10 @@ def test_under_random_faults_a_job_is_right_or_its_loss_is_explained(twinbed, se
     assert not result.codes & {"aborted", "stall", "time-limit", "frames-unaccounted"}
     if "wrong-result" in result.codes:
         # Only a chunk that comes after the server's timeout of 2 ms can go into another job.
-        assert any(fault.get("reorder_delay") in ("3000 us", "9000 us") for fault in faults)
-        assert (result.status, result["result.correct"], "reordered" in result.codes) == ("failed", 0, True)
+        held_back = any(fault.get("reorder_delay") in ("3000 us", "9000 us") for fault in faults)
+        narrowed = any(fault["target"] in ("uplink", "nic_slot") for fault in faults)
+        assert (held_back and "reordered" in result.codes) or (loaded and narrowed and "pause-backlog" in result.codes)
+        assert (result.status, result["result.correct"]) == ("failed", 0)
         return
     lost = result.finding("job-lost")["count"] if "job-lost" in result.codes else 0
     assert result["jobs.completed"] + lost == variables["jobs"]

@@ -126,7 +126,7 @@ private:
         if (!multiply()) {
             return give_up(number,
                            fmt::format("Its matrices did not arrive whole in {} attempts. The other findings say "
-                                       "where frames were lost.",
+                                       "where frames were lost or held up.",
                                        *attempts));
         }
         std::vector<float> product(floats());
@@ -137,10 +137,11 @@ private:
         if (lab->stopping()) return Outcome::lost;
         const std::string fault = matmul::check_product(*n, a, b, product);
         if (!fault.empty() && !interrupt_requested())
-            return refuse(number, "product on the SSD",
-                          fault +
-                              ". Requests have no job id, so see whether frames came so late that they went into the "
-                              "next job, and that the GPU's compute is not off");
+            return refuse(
+                number, "product on the SSD",
+                fault +
+                    ". Requests have no job id, so frames that come after the server's timeout go into the next job. "
+                    "See whether another finding says that frames were late, and that the GPU's compute is not off");
         return use_product(number, product);
     }
 
@@ -195,10 +196,7 @@ private:
     }
 
     Outcome refuse(int number, const char* what, const std::string& why) {
-        lab->fail(
-            "wrong-result", part.path(),
-            fmt::format("The {} is wrong in job {}: {}. See the other findings, and that the GPU's compute is not off.",
-                        what, number, why));
+        lab->fail("wrong-result", part.path(), fmt::format("The {} is wrong in job {}: {}.", what, number, why));
         return Outcome::wrong;
     }
 
