@@ -15,6 +15,7 @@ twinbed_layer(tb
     bridge/gate.cpp
     bridge/listen_step.cpp
     bridge/net/address.cpp
+    bridge/net/gdb_link.cpp
     bridge/net/transport.cpp
     bridge/outside.cpp
     bridge/remote/link.cpp
@@ -115,7 +116,6 @@ twinbed_layer(tb
     workloads/mcu/elf.cpp
     workloads/mcu/elf_file.cpp
     workloads/mcu/firmware_step.cpp
-    workloads/mcu/gdb_link.cpp
     workloads/mcu/gdb_server.cpp
     workloads/mcu/guest_files.cpp
     workloads/mcu/guest_output.cpp

@@ -28,19 +28,36 @@ std::vector<std::string> with_own_environment(const std::vector<std::string>& gi
     return all;
 }
 
+/// The OpenCL driver runs inside a user's program, which may block signals or ignore its children.
+void clear_signals(posix_spawnattr_t& attributes) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGCHLD);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
+
 }  // namespace
 
 pid_t start_process(Command command) {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (!command.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command.errors.c_str(), O_WRONLY | O_CREAT, 0666);
-    posix_spawn_file_actions_adddup2(&actions, command.keeps_output ? STDERR_FILENO : STDIN_FILENO, STDOUT_FILENO);
+    if (!command.errors.empty()) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command.errors.c_str(), O_WRONLY | O_CREAT, 0666);
+        posix_spawn_file_actions_adddup2(&actions, command.keeps_output ? STDERR_FILENO : STDIN_FILENO, STDOUT_FILENO);
+    }
+    for (const auto& [ours, theirs] : command.files) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    clear_signals(attributes);
     std::vector<std::string> environment = with_own_environment(command.variables);
     pid_t child = 0;
-    const int error = posix_spawn(&child, command.words[0].c_str(), &actions, nullptr, c_strings(command.words).data(),
-                                  c_strings(environment).data());
+    const int error = posix_spawn(&child, command.words[0].c_str(), &actions, &attributes,
+                                  c_strings(command.words).data(), c_strings(environment).data());
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + command.words[0]);
     return child;

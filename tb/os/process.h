@@ -11,11 +11,12 @@
 namespace twinbed {
 
 struct Command {
-    std::vector<std::string> words;        ///< the first is the program's path
-    std::filesystem::path errors;          ///< the file for standard error
-    bool keeps_output = false;             ///< whether standard output goes there too, or nowhere
-    std::filesystem::path folder{};        ///< by default this process's own
-    std::vector<std::string> variables{};  ///< as NAME=VALUE, which replace those of this process
+    std::vector<std::string> words;            ///< the first is the program's path
+    std::filesystem::path errors{};            ///< the file for standard error; without one, all three streams are ours
+    bool keeps_output = false;                 ///< whether standard output goes there too, or nowhere
+    std::filesystem::path folder{};            ///< by default this process's own
+    std::vector<std::string> variables{};      ///< as NAME=VALUE, which replace those of this process
+    std::vector<std::pair<int, int>> files{};  ///< descriptors of ours, and the numbers that they have in the child
 };
 
 /// Throws std::system_error.

@@ -24,10 +24,10 @@ add_library(twinbed_opencl MODULE
   icd/device.cpp
   icd/dispatch.cpp
   icd/events.cpp
+  icd/files.cpp
   icd/image.cpp
   icd/kernel.cpp
   icd/objects.cpp
-  icd/process.cpp
   icd/program.cpp
   icd/runner.cpp
   icd/transfers.cpp
@@ -37,6 +37,7 @@ add_library(twinbed_opencl MODULE
   ../../tb/bridge/control/client.cpp
   ../../tb/bridge/control/wire.cpp
   ../../tb/bridge/net/address.cpp
+  ../../tb/os/process.cpp
 )
 target_include_directories(twinbed_opencl PRIVATE ${PROJECT_SOURCE_DIR} ${OPENCL_INCLUDE})
 target_link_libraries(twinbed_opencl PRIVATE

@@ -174,7 +174,7 @@ std::optional<std::string> GdbServer::answer(const std::string& packet) {
 std::string GdbServer::query(std::string_view packet) {
     constexpr std::string_view read_description = "qXfer:features:read:target.xml:";
     if (packet.starts_with("qSupported"))
-        return fmt::format("PacketSize={:x};qXfer:features:read+", GdbLink::largest_packet);
+        return fmt::format("PacketSize={:x};qXfer:features:read+", net::GdbLink::largest_packet);
     if (packet.starts_with("qAttached")) return "1";  // so that quitting lets the program run on
     if (!packet.starts_with(read_description)) return "";
     packet.remove_prefix(read_description.size());
@@ -210,7 +210,7 @@ bool GdbServer::write_register(std::uint64_t number, std::string_view hex) {
 
 std::string GdbServer::read_memory(std::string_view arguments) const {
     const auto address = static_cast<std::uint32_t>(take_hex(arguments));
-    std::vector<std::uint8_t> bytes(std::min<std::uint64_t>(take_hex(arguments), GdbLink::largest_packet / 2));
+    std::vector<std::uint8_t> bytes(std::min<std::uint64_t>(take_hex(arguments), net::GdbLink::largest_packet / 2));
     return core_->peek(address, bytes) ? to_hex(bytes) : gdb_error;
 }
 

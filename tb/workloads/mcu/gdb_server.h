@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/mcu/core.h"
-#include "tb/workloads/mcu/gdb_link.h"
+#include "tb/bridge/net/gdb_link.h"
 
 namespace twinbed::mcu {
 
@@ -34,7 +34,7 @@ private:
     void resume(std::string_view address, bool steps);
     void detach();
 
-    GdbLink link_;
+    net::GdbLink link_;
     Core* core_ = nullptr;  // while it is attached
     bool is_connected_ = false;
     std::string stop_ = "T05";

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <fstream>
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "models/core/text.h"
+#include "tb/os/process.h"
+#include "tb/os/whole_file.h"
 
 namespace twinbed::opencl {
 namespace {
@@ -68,10 +69,9 @@ std::string compile(Program& program) {
     std::vector<std::string> words = split_options(program.options);
     words.insert(words.begin(), {built("bin/aoc"), folder / "source.cl", "-I.", "-o", folder / "program.aocx"});
     words.push_back("-fdebug-prefix-map=" + name + "/=");  // or a fault would name a folder that has gone
-    const File log(open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
-    reap(spawn(words, {{log.number(), STDOUT_FILENO}, {log.number(), STDERR_FILENO}}));
-    program.log = replace_all(read_file(folder / "log"), name + "/", "");
-    return read_file(folder / "program.aocx");
+    exit_status_of(start_process({.words = words, .errors = folder / "log", .keeps_output = true}));
+    program.log = replace_all(read_whole_file(folder / "log").value_or(""), name + "/", "");
+    return read_whole_file(folder / "program.aocx").value_or("");
 }
 
 void build_program(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,

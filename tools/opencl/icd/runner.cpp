@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "tb/os/process.h"
 #include "tools/opencl/icd/objects.h"
 
 namespace twinbed::opencl {
@@ -25,20 +26,20 @@ std::string explain_access(const Image::Kernel& kernel, const TwinbedFault& faul
 
 Outcome Runner::run(const Image& image, const Job& job) {
     if (!socket_) {
-        auto [ours, theirs] = File::socket_pair(SOCK_SEQPACKET);
-        const File code = File::holding(image.code());
+        auto [ours, theirs] = socket_pair(SOCK_SEQPACKET);
+        const Descriptor code = file_in_memory(image.code());
         std::vector<std::string> words{built("opencl/kernel-runner")};
         std::vector<std::pair<int, int>> files;
-        for (const int file : {theirs.number(), twin().memory_file().number(), code.number()}) {
+        for (const int file : {*theirs, *twin().memory_file(), *code}) {
             words.push_back(std::to_string(file));
             files.emplace_back(file, file);
         }
-        child_ = spawn(words, files);
+        child_ = start_process({.words = words, .files = files});
         socket_.emplace(std::move(ours));
     }
     Outcome outcome{};
-    if (TEMP_FAILURE_RETRY(send(socket_->number(), &job, sizeof job, MSG_NOSIGNAL)) != sizeof job ||
-        TEMP_FAILURE_RETRY(recv(socket_->number(), &outcome, sizeof outcome, 0)) != sizeof outcome)
+    if (TEMP_FAILURE_RETRY(send(**socket_, &job, sizeof job, MSG_NOSIGNAL)) != sizeof job ||
+        TEMP_FAILURE_RETRY(recv(**socket_, &outcome, sizeof outcome, 0)) != sizeof outcome)
         outcome.end = Outcome::End::lost;
     if (outcome.end != Outcome::End::done) stop();
     return outcome;
@@ -46,9 +47,9 @@ Outcome Runner::run(const Image& image, const Job& job) {
 
 void Runner::stop() {
     if (!socket_) return;
-    shutdown(socket_->number(), SHUT_RDWR);  // a forked child may hold it open too
+    shutdown(**socket_, SHUT_RDWR);  // a forked child may hold it open too
     socket_.reset();
-    reap(child_);
+    exit_status_of(child_);
 }
 
 std::uint32_t time_limit() {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "tools/opencl/icd/files.h"
 #include "tools/opencl/icd/image.h"
-#include "tools/opencl/icd/process.h"
 
 namespace twinbed::opencl {
 
@@ -19,7 +19,7 @@ public:
     void stop();
 
 private:
-    std::optional<File> socket_;
+    std::optional<Descriptor> socket_;
     pid_t child_ = 0;
 };
 

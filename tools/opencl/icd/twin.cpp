@@ -7,6 +7,7 @@
 
 #include "tb/bridge/control/client.h"
 #include "tb/bridge/control/json.h"
+#include "tb/os/process.h"
 #include "tools/opencl/icd/api.h"
 
 namespace twinbed::aocl {
@@ -81,25 +82,24 @@ public:
 private:
     /// Returns its address and token.
     std::pair<std::string, std::string> borrow_twin() {
-        auto [ours, theirs] = File::socket_pair(SOCK_STREAM);
+        auto [ours, theirs] = socket_pair(SOCK_STREAM);
         std::vector<std::string> words{built("bin/twinbed"), "opencl", "--for-icd"};
         if (const char* board = std::getenv("TWINBED_BOARD"); board && *board != 0)
             words.insert(words.end(), {"--set", std::string("board=") + board});
         // Their end closes here, so that a twin which fails to start is noticed.
         {
-            const File end = std::move(theirs);
-            spawn(words, {{end.number(), STDIN_FILENO}, {end.number(), STDOUT_FILENO}});
+            const Descriptor end = std::move(theirs);
+            start_process({.words = words, .files = {{*end, STDIN_FILENO}, {*end, STDOUT_FILENO}}});
         }
         std::string line;
-        for (char letter = 0; TEMP_FAILURE_RETRY(read(ours.number(), &letter, 1)) == 1 && letter != '\n';)
-            line += letter;
+        for (char letter = 0; TEMP_FAILURE_RETRY(read(*ours, &letter, 1)) == 1 && letter != '\n';) line += letter;
         const std::size_t space = line.find(' ');
         if (space == 0 || space == std::string::npos) throw Error{CL_DEVICE_NOT_FOUND, "no twin could be started"};
         lifeline_.emplace(std::move(ours));
         return {line.substr(0, space), line.substr(space + 1)};
     }
 
-    std::optional<File> lifeline_;
+    std::optional<Descriptor> lifeline_;
     std::optional<control::Client> client_;
 };
 
@@ -108,8 +108,8 @@ Twin::Twin() : link_(std::make_unique<Link>()) {
     link_->device = board.at("device");
     board_ = {board.at("board"), board.at("memory"), board.at("banks"), board.at("fmax")};
     void* mapped = MAP_FAILED;
-    if (ftruncate(memory_file_.number(), static_cast<off_t>(board_.memory)) == 0)
-        mapped = mmap(nullptr, board_.memory, PROT_READ | PROT_WRITE, MAP_SHARED, memory_file_.number(), 0);
+    if (ftruncate(*memory_file_, static_cast<off_t>(board_.memory)) == 0)
+        mapped = mmap(nullptr, board_.memory, PROT_READ | PROT_WRITE, MAP_SHARED, *memory_file_, 0);
     if (mapped == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "cannot map the board's memory");
     memory_ = static_cast<char*>(mapped);
 }
@@ -117,7 +117,7 @@ Twin::Twin() : link_(std::make_unique<Link>()) {
 Twin::~Twin() { munmap(memory_, board_.memory); }
 
 void Twin::store(std::uint64_t address, const void* bytes, std::size_t size) {
-    const auto done = std::max<ssize_t>(pwrite(memory_file_.number(), bytes, size, static_cast<off_t>(address)), 0);
+    const auto done = std::max<ssize_t>(pwrite(*memory_file_, bytes, size, static_cast<off_t>(address)), 0);
     std::memmove(memory_ + address + done, static_cast<const char*>(bytes) + done, size - done);
 }
 
@@ -131,7 +131,7 @@ std::uint64_t Twin::allocate(std::size_t size, int bank) {
 
 void Twin::free(std::uint64_t address, std::size_t size) noexcept try {
     constexpr std::size_t page = 4096;
-    fallocate(memory_file_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(address),
+    fallocate(*memory_file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(address),
               static_cast<off_t>((size + page - 1) / page * page));
     link_->call({.operation = Operation::free, .address = address});
 } catch (...) {

@@ -5,7 +5,7 @@
 #include <variant>
 
 #include "models/aocl/launch.h"
-#include "tools/opencl/icd/process.h"
+#include "tools/opencl/icd/files.h"
 
 namespace twinbed::opencl {
 
@@ -47,7 +47,7 @@ public:
 
     const Board& board() const { return board_; }
     char* memory() const { return memory_; }
-    const File& memory_file() const { return memory_file_; }
+    const Descriptor& memory_file() const { return memory_file_; }
 
     /// Quicker than memcpy() into pages that have not been used yet.
     void store(std::uint64_t address, const void* bytes, std::size_t size);
@@ -68,7 +68,7 @@ private:
 
     std::unique_ptr<Link> link_;
     Board board_;
-    File memory_file_ = File::holding("");
+    Descriptor memory_file_ = file_in_memory("");
     char* memory_ = nullptr;
 };
 

@@ -1,11 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
-#include "tb/os/descriptor.h"
-
-namespace twinbed::mcu {
+namespace twinbed::net {
 
 /// The packets of GDB's remote protocol, on one connection to a loopback port.
 class GdbLink {
@@ -14,6 +13,7 @@ public:
 
     /// Port 0 takes any that is free. Throws InputError.
     explicit GdbLink(int port);
+    ~GdbLink();
 
     /// Says where it listens, and waits for the debugger. Returns false after Ctrl-C.
     bool accept();
@@ -25,17 +25,18 @@ public:
     /// Whether the debugger has asked to stop the program, or has gone. It does not wait.
     bool wants_attention();
 
-    void hang_up() { peer_ = Descriptor(); }
+    void hang_up();
 
 private:
+    struct Sockets;
+    bool is_readable();
     std::optional<char> next_byte();
     void put(const std::string& bytes);
 
-    Descriptor listener_;
-    Descriptor peer_;
+    std::unique_ptr<Sockets> sockets_;
     std::string unread_;
     std::size_t read_ = 0;
     std::string last_sent_;
 };
 
-}  // namespace twinbed::mcu
+}  // namespace twinbed::net
