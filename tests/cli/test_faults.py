@@ -70,9 +70,9 @@ def test_a_switch_that_heeds_pause_holds_what_a_slow_nic_would_lose(twinbed, pau
     assert ("pause-ignored" in result.codes) == (pause == "off")
 
 
-@pytest.mark.parametrize(("packets", "backlog"), [(3000, False), (4500, True)])
+@pytest.mark.parametrize(("packets", "backlog"), [(1500, False), (4500, True)])
 def test_a_wait_of_a_millisecond_behind_pause_is_named(twinbed, packets, backlog):
-    """Four lanes of gen3 carry 28 Gb/s of the 100 that come, so the last of 3,000 frames of 1,500 B waits 0.9 ms."""
+    """Frames of 1,500 B come at 100 Gb/s, and four lanes of gen3 carry over 16 and under 31.5 of them."""
     steps = [{"nic.receive": {"ring": 8192}}, {"traffic.send": {"packets": packets}}, wait("5 ms")]
     assert ("pause-backlog" in twinbed.play(steps, platform="testbed").codes) == backlog
 
