@@ -18,6 +18,7 @@ build_needs=(
   "libpcap-dev:pkg-config libpcap"
   "libopenblas-dev:pkg-config openblas"
   "libelf-dev:pkg-config libelf"
+  "libasmjit-dev:has_header asmjit/x86.h"
   "libflatbuffers-dev:has_header flatbuffers/flatbuffers.h"
 )
 

@@ -9,6 +9,7 @@ twinbed_layer(mcu
     core.cpp
     core_endless.cpp
     core_special.cpp
+    core_waiting.cpp
     csrs.cpp
     isa/compressed.cpp
     isa/decode.cpp
@@ -16,9 +17,17 @@ twinbed_layer(mcu
     isa/integer_operations.cpp
     isa/memory_operations.cpp
     isa/soft_float.cpp
+    jit/accesses.cpp
+    jit/floats.cpp
+    jit/integers.cpp
+    jit/jit.cpp
+    jit/translator.cpp
     loop_prover.cpp
+    mapping.cpp
     mcu.cpp
     memory_map.cpp
     program.cpp
+    turn.cpp
   USES core
+  LIBRARIES asmjit::asmjit
 )

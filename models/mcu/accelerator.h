@@ -38,6 +38,7 @@ private:
 
     Initiator* registers() override { return &from_bus_; }
     bool is_busy() const override { return job_.has_value(); }
+    bool is_steady(std::uint32_t /*offset*/) const override { return true; }
     void reset() override;
 
     void add_register(const char* name, const char* doc, std::function<void(Time, std::uint64_t)> written = {});

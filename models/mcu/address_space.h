@@ -1,26 +1,34 @@
 #pragma once
 
+#include <array>
 #include <bitset>
-#include <cstdlib>
-#include <memory>
 #include <span>
 #include <unordered_map>
 
-#include "models/core/scope.h"
+#include "models/mcu/mapping.h"
 #include "models/mcu/memory_map.h"
 
 namespace twinbed::mcu {
 
-/// The MCU's memories. Two tables give the core direct pointers to their pages, as DMI would. A page is left out of
-/// them while something more has to happen on an access: wait states, a watch, or noticing a change of code.
+/// For each page, what an access that begins in it may touch if moving the bytes is all that there is to do, as DMI
+/// would grant it. That may reach into the next page. It is nothing until the page has been asked for.
+struct Grants {
+    static constexpr int page_bits = 12;
+
+    template <class T>
+    using ByPage = std::array<T, std::size_t{1} << (32 - page_bits)>;
+
+    ByPage<std::int64_t> readable_to;
+    ByPage<std::int64_t> writable_from;
+    ByPage<std::int64_t> writable_to;
+    ByPage<std::uint16_t> wait;
+};
+
+/// The MCU's memories, which lie as far apart in the host's addresses as in its own. The core reaches them directly,
+/// except where something more has to happen: a watch, noticing a change of code, or a page's first write.
 class AddressSpace : Pinned {
 public:
-    static constexpr std::uint32_t page_size = 4096;
-
-    struct Place {
-        std::uint8_t* bytes = nullptr;
-        int wait = 0;
-    };
+    static constexpr std::int64_t page_size = 1 << Grants::page_bits;
 
     /// Addresses whose accesses are to go through the core.
     struct Watch : Extent {
@@ -30,12 +38,13 @@ public:
 
     explicit AddressSpace(const std::vector<Region>& regions);
 
-    std::uint8_t* const* readable() const { return readable_.get(); }
-    std::uint8_t* const* writable() const { return writable_.get(); }
+    const Grants& grants() const { return grants_; }
 
-    /// For a load or store that the tables do not serve. It is empty unless moving the bytes is all that there is to
-    /// do.
-    Place find_plain(std::uint32_t address, int size, bool writes);
+    /// Where the address 0 is, or would be.
+    std::uint8_t* origin() const { return bytes_.data() - extent_.start; }
+
+    /// For a load or store that has no grant. Returns its wait states if moving the bytes is all that there is to do.
+    std::optional<int> ask_for(std::uint32_t address, int size, bool writes);
 
     /// Null where there is no memory.
     const Region* region_at(std::uint32_t address) const;
@@ -62,34 +71,34 @@ public:
     std::uint32_t written_up_to(Extent range) const;
 
 private:
-    /// The system backs such memory only where it is touched.
-    struct Free {
-        void operator()(void* memory) const { std::free(memory); }
-    };
-    template <class T>
-    using Zeroed = std::unique_ptr<T, Free>;
-
     struct Memory : Region {
-        Zeroed<std::uint8_t> bytes{};
         std::vector<std::uint32_t> written_to{};  // for each page, an address up to which it has been written
 
-        std::uint8_t* at(std::int64_t address) const { return bytes.get() + (address - start); }
         std::size_t page_of(std::int64_t address) const { return address / page_size - start / page_size; }
     };
 
-    template <class T>
-    static Zeroed<T> allocate(std::size_t count);
+    /// The part of one page from which instructions have been kept.
+    struct Code {
+        std::bitset<page_size / 2> halves;
+        std::int64_t from = INT64_MAX;
+        std::int64_t to = 0;
+    };
 
     const Memory* find(std::int64_t address) const;
     bool is_watched(std::uint32_t address, std::int64_t size, bool writes) const;
     bool is_code(std::uint32_t address, std::int64_t size) const;
     void note_write(std::uint32_t address, std::int64_t size);
+    bool can_grant(const Memory& memory, std::int64_t page, bool writes) const;
+    void grant(const Memory& memory, std::uint32_t address, bool writes);
+    static void revoke(Grants::ByPage<std::int64_t>& ends, std::size_t page);
 
     std::vector<Memory> memories_;
-    Zeroed<std::uint8_t*> readable_;
-    Zeroed<std::uint8_t*> writable_;
+    Extent extent_;  // from the first of them to the last
+    Mapping bytes_;
+    Mapping tables_{sizeof(Grants)};
+    Grants& grants_ = *reinterpret_cast<Grants*>(tables_.data());
     std::vector<Watch> watches_;
-    std::unordered_map<std::uint32_t, std::bitset<page_size / 2>> code_;  // by page, a bit for every two bytes
+    std::unordered_map<std::uint32_t, Code> code_;  // by page
     bool code_has_changed_ = false;
 };
 

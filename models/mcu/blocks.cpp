@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "models/core/bytes.h"
+#include "models/core/simulation.h"
 
 namespace twinbed::mcu {
 namespace {
@@ -13,6 +14,10 @@ constexpr int block_cycles = 64;
 /// A program that jumps all over its memory must not fill ours.
 constexpr std::size_t most_blocks = 100'000;
 
+/// Handlers go on for at most this many cycles. That bounds the depth of their calls, where the compiler has not made
+/// them jumps.
+constexpr std::int64_t longest_chain = 4096;
+
 /// The last Op of a block whose last instruction does not jump.
 std::int64_t fall_through(Hart& hart, Op* op, std::int64_t budget) { return jump_to(hart, op, budget, op->pc); }
 
@@ -20,8 +25,9 @@ bool leaves_with_itself(const Op& op) { return op.kind == Kind::branch || op.kin
 
 }  // namespace
 
-Blocks::Blocks(Hart& hart, AddressSpace& space, const Program& program, const Costs& costs, int longest_wait)
-    : hart_(hart), space_(space), program_(program), costs_(costs), longest_wait_(longest_wait) {
+Blocks::Blocks(Hart& hart, AddressSpace& space, const Program& program, const Costs& costs, int longest_wait,
+               int jit_after)
+    : hart_(hart), space_(space), program_(program), costs_(costs), longest_wait_(longest_wait), jit_after_(jit_after) {
     int dearest = 0;
     for (int kind = 0; kind <= static_cast<int>(Kind::illegal); ++kind)
         dearest = std::max(dearest, costs.of(static_cast<Kind>(kind)));
@@ -59,42 +65,71 @@ void Blocks::build(std::vector<Op>& block, std::uint32_t pc, bool single) const 
     block.push_back({{.run = fall_through, .length = 0}, pc, cycles, retired});
 }
 
-std::int64_t Blocks::run(std::int64_t budget) {
-    if (space_.code_has_changed() || blocks_.size() == most_blocks) forget_all();
-    Op* first = hart_.entry(hart_.pc);
-    if (!first || first->pc != hart_.pc) {
-        std::vector<Op>& block = blocks_[hart_.pc];
-        if (block.empty()) {
-            build(block, hart_.pc, false);
-            for (const Op& op : block) space_.mark_code(op.pc, op.length);
-        }
-        first = block.data();
-        if (!is_breakpoint(hart_.pc)) hart_.entry(hart_.pc) = first;
+Blocks::Block& Blocks::find_block() {
+    Block*& recent = recent_[hart_.pc / 2 % recent_.size()];
+    if (recent && recent->ops.front().pc == hart_.pc) return *recent;
+    recent = &blocks_[hart_.pc];
+    if (recent->ops.empty()) {
+        build(recent->ops, hart_.pc, false);
+        for (const Op& op : recent->ops) space_.mark_code(op.pc, op.length);
     }
+    return *recent;
+}
+
+std::int64_t Blocks::run(std::int64_t budget) {
+    std::int64_t left = budget;
+    do {
+        if (space_.code_has_changed() || blocks_.size() == most_blocks || (jit_ && jit_->is_full())) forget_all();
+        left -= jit_after_ > 0 ? run_or_compile(left) : interpret(std::min(left, longest_chain));
+    } while (left > 0 && !hart_.stopped_before && !is_breakpoint(hart_.pc));
+    return budget - left;
+}
+
+std::int64_t Blocks::interpret(std::int64_t budget) {
+    Op* first = find_block().ops.data();
+    if (!is_breakpoint(hart_.pc)) hart_.entry(hart_.pc) = first;
     return budget - first->run(hart_, first, budget);
 }
 
+/// Handlers get no budget, so that they come back after each block.
+std::int64_t Blocks::run_or_compile(std::int64_t budget) {
+    Block& block = find_block();
+    Op* first = block.ops.data();
+    if (block.runs < jit_after_ && ++block.runs == jit_after_ && first->run != stop_before &&
+        !is_breakpoint(hart_.pc)) {
+        if (!jit_) jit_ = std::make_unique<Jit>(hart_, longest_wait_ > 0);
+        block.code = jit_->compile(block.ops);
+        if (!block.code) jit_after_ = 0;
+    }
+    if (!block.code) return -first->run(hart_, first, 0);
+    const auto [cycles, rest] = jit_->run(block.code, budget);
+    return rest ? cycles - rest->run(hart_, rest, 0) : cycles;
+}
+
 const Op& Blocks::fetch() {
-    single_.clear();
-    build(single_, hart_.pc, true);
-    return single_.front();
+    fetched_ = &singles_[hart_.pc / 2 % singles_.size()];
+    std::array<std::uint8_t, 4> bytes{};
+    const bool can_keep = !simulation().exact && space_.read(hart_.pc, bytes);
+    const auto word = static_cast<std::uint32_t>(load_little<4>(bytes.data()));
+    std::vector<Op>& ops = fetched_->ops;
+    if (can_keep && !ops.empty() && ops.front().pc == hart_.pc && fetched_->word == word) return ops.front();
+    ops.clear();
+    build(ops, hart_.pc, true);
+    fetched_->word = word;
+    fetched_->spent = &profile_[hart_.pc];
+    return ops.front();
 }
 
 std::int64_t Blocks::step() {
-    const std::int64_t cycles = -single_.front().run(hart_, single_.data(), 0);
-    if (!hart_.stopped_before) add_to_profile(single_.front().pc, {1, cycles});
+    Op* op = fetched_->ops.data();
+    const std::int64_t cycles = -op->run(hart_, op, 0);
+    if (!hart_.stopped_before) *fetched_->spent += {1, cycles};
     return cycles;
 }
 
 void Blocks::set_breakpoints(std::set<std::uint32_t> addresses) {
     breakpoints_ = std::move(addresses);
     forget_all();
-}
-
-void Blocks::add_to_profile(std::uint32_t pc, Spent spent) {
-    Spent& sum = profile_[pc];
-    sum.instructions += spent.instructions;
-    sum.cycles += spent.cycles;
 }
 
 /// An instruction has run as often as its block was left after it.
@@ -111,14 +146,16 @@ void Blocks::count(std::vector<Op>& block) {
 }
 
 const Profile& Blocks::profile() {
-    for (auto& [pc, block] : blocks_) count(block);
+    for (auto& [pc, block] : blocks_) count(block.ops);
     return profile_;
 }
 
 void Blocks::forget_all() {
     profile();
     blocks_.clear();
+    recent_ = {};
     hart_.entries = {};
+    if (jit_) jit_->forget();
     space_.forget_code();
 }
 

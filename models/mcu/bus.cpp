@@ -77,6 +77,11 @@ bool Bus::is_logger(std::uint32_t address) const {
     return session_->map.has_logger && address >= logger_start && !is_clint(address) && !find(address);
 }
 
+bool Bus::is_steady(std::uint32_t address) const {
+    const Peripheral* device = find(address);
+    return device && device->is_steady(address - device->extent().start);
+}
+
 bool Bus::is_busy() const { return std::ranges::any_of(peripherals_, &Peripheral::is_busy); }
 bool Bus::may_change() const { return std::ranges::any_of(peripherals_, &Peripheral::may_change); }
 

@@ -26,6 +26,10 @@ public:
     /// Whether it may yet change something by itself. If none may, the core can tell that a poll will never end.
     virtual bool may_change() const { return is_busy(); }
 
+    /// Whether reading a register has no effect, and gives the same until it is written or a task of the agenda acts.
+    /// The core skips the turns of a loop that polls only such registers.
+    virtual bool is_steady(std::uint32_t /*offset*/) const { return false; }
+
     /// A program is about to start.
     virtual void reset() {}
 
@@ -82,6 +86,9 @@ public:
 
     /// Reads registers without any effect. Returns false unless they are whole words of one device.
     bool peek(std::uint32_t address, std::span<std::uint8_t> data);
+
+    bool is_steady(std::uint32_t address) const;
+    void count_skipped_reads(std::int64_t reads) { reads_ += reads; }
 
     bool is_clint(std::uint32_t address) const { return Extent{session_->map.clint, Clint::size}.holds(address, 1); }
     bool is_logger(std::uint32_t address) const;

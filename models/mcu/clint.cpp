@@ -9,7 +9,7 @@ Clint::Clint(Scope* mcu)
       compare_(bank_, 0x4000, "MTIMECMP", "The timer's interrupt is pending while MTIME has reached this",
                {.bits = 64, .reset = ~std::uint64_t{0}, .written = [this](Time now, std::uint64_t) { plan(now); }}) {
     for (const int shift : {0, 32}) {
-        bank_.add(0xBFF8 + shift / 8, shift == 0 ? "MTIME" : "MTIMEH", shift == 0 ? "The time" : "Its upper half",
+        bank_.add(mtime_offset + shift / 8, shift == 0 ? "MTIME" : "MTIMEH", shift == 0 ? "The time" : "Its upper half",
                   {.value = [this, shift](Time now) { return mtime(now) >> shift; },
                    .written = [this, shift](Time now, std::uint64_t half) { set_half(now, shift, half); }});
     }

@@ -10,6 +10,7 @@ namespace twinbed::mcu {
 class Clint final : public Scope {
 public:
     static constexpr std::uint32_t size = 0x1'0000;
+    static constexpr std::uint32_t mtime_offset = 0xBFF8;
 
     explicit Clint(Scope* mcu);
 

@@ -11,12 +11,13 @@ Core::Core(const Parts& parts, const Program& program, MemoryMap map, Environmen
       map_(std::move(map)),
       environment_(environment),
       origin_(origin),
-      blocks_(hart_, space_, program, parts.costs, std::ranges::max(map_.regions, {}, &Region::wait).wait) {
+      blocks_(hart_, space_, program, parts.costs, std::ranges::max(map_.regions, {}, &Region::wait).wait,
+              parts.jit_after) {
     for (const Program::Segment& segment : program.segments) space_.load(segment.address, segment.bytes);
     hart_.pc = program.entry;
     hart_.space = &space_;
-    hart_.readable = space_.readable();
-    hart_.writable = space_.writable();
+    hart_.grants = &space_.grants();
+    hart_.memory = space_.origin();
     set_watchpoints({});
     parts_.clint.reset(now());
     parts_.bus.begin({map_, space_, [this](std::string_view text) { environment_.print(*this, text); },
@@ -58,12 +59,14 @@ void Core::advance(Cycle event, Cycle roughly) {
     if (parts_.function.recorded()) show_function();
     if (cycles_ >= next_proof_) begin_proof();
     if (prover_) return step_and_prove();
-    const Cycle room = std::min({event, interrupt, next_proof_}) - cycles_ - blocks_.overrun();
+    const Cycle limit = std::min({event, interrupt, next_proof_});
+    const Cycle room = limit - cycles_ - blocks_.overrun();
     if (room <= 0 || stops_ || is_resuming_ || simulation().exact) {
         blocks_.fetch();
         return step();
     }
-    cycles_ += blocks_.run(parts_.function.recorded() ? 0 : std::min(room, roughly - cycles_));
+    if (cycles_ >= next_look_) return look_for_wait(limit);
+    cycles_ += blocks_.run(parts_.function.recorded() ? 0 : std::min({room, roughly - cycles_, next_look_ - cycles_}));
     if (const Op* op = std::exchange(hart_.stopped_before, nullptr)) execute(*op);
 }
 

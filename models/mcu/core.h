@@ -4,6 +4,7 @@
 #include "models/mcu/blocks.h"
 #include "models/mcu/bus.h"
 #include "models/mcu/loop_prover.h"
+#include "models/mcu/turn.h"
 
 namespace twinbed::mcu {
 
@@ -44,6 +45,7 @@ public:
         Clint& clint;
         Bus& bus;
         Track& function;
+        int jit_after;
     };
 
     struct Ending {
@@ -121,6 +123,14 @@ private:
     void watch_nested_exception(const Trap& trap);
     void get_stuck(Ending::Why why, const std::string& message);
 
+    // Skipping the turns of a loop that waits, in core_waiting.cpp.
+    void look_for_wait(Cycle limit);
+    void note_poll();
+    bool record(Turn& turn, Cycle& limit);
+    bool admit_access(Turn& turn, Turn::Step& step);
+    bool admit_csr(Turn::Step& step, Cycle& limit) const;
+    void skip(const Turn& turn, std::int64_t turns);
+
     // The instructions that blocks leave to the core, in core_special.cpp.
     void execute(Op op);
     bool stops_for_watchpoint(const Op& op);
@@ -161,6 +171,9 @@ private:
     Time proof_timer_;  // when the timer expires, if it had not as the proof began
     std::unique_ptr<LoopProver> prover_;
     bool had_effect_ = false;  // on something that the prover cannot see
+
+    Cycle next_look_ = 0;  // for a loop that waits
+    Cycle between_looks_ = 0;
 
     Debugger* debugger_ = nullptr;
     std::vector<AddressSpace::Watch> watchpoints_;

@@ -102,6 +102,7 @@ void Core::access(const Op& op) {
     } else {
         wait = parts_.bus.access(next_cycle() + cost_of(op) - 1, writes, address, data);
         had_effect_ = writes && !parts_.bus.is_logger(address);
+        if (!writes) note_poll();
     }
     if (!wait) return take({writes ? Cause::store_fault : Cause::load_fault, op.pc, address});
     if (!writes) hart_.registers[op.rd] = as_register(op, load_little<8>(bytes.data()));
@@ -151,6 +152,7 @@ void Core::access_csr(const Op& op) {
     const std::uint32_t value = how == swaps ? operand : how == sets ? *old | operand : *old & ~operand;
     if ((how == swaps || source != 0) && !csrs_.write(number, value, moment)) return refuse(op);
     hart_.set_x(op.rd, *old);
+    note_poll();
     retire(op);
 }
 

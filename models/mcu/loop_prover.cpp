@@ -22,6 +22,9 @@ void LoopProver::remember(std::uint32_t address, int size) {
 LoopProver::Verdict LoopProver::add(const Step& step) {
     steps_.push_back(step);
     if (hart_.pc == first_pc_ && repeats()) return Verdict::endless;
+    // A branch that goes by a clock would be part of any longer turn too.
+    has_read_clock_ |= step.reads_a_clock;
+    if (has_read_clock_ && !follow(step, from_clocks_)) return Verdict::given_up;
     return steps_.size() < most_steps_ && effort_left_ > 0 ? Verdict::open : Verdict::given_up;
 }
 

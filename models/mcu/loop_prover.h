@@ -56,6 +56,8 @@ private:
     std::pair<Hart::Floats, int> first_fpu_{hart_.floats, hart_.frm};
     std::map<std::uint32_t, std::uint8_t> first_bytes_;
     std::vector<Step> steps_;
+    bool has_read_clock_ = false;
+    Unsure from_clocks_;
 };
 
 }  // namespace twinbed::mcu

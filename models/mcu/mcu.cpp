@@ -9,9 +9,8 @@ namespace {
 
 const Models::Add<Mcu> mcu_model{"mcu", "A RISC-V microcontroller with its ROM, RAM and timer"};
 
-/// The core comes back to the agenda after about this many cycles. That also bounds the depth of its calls, where the
-/// compiler has not made them jumps.
-constexpr Cycle slice = 4096;
+/// The core comes back to the agenda after about this many cycles.
+constexpr Cycle slice = 16'384;
 
 }  // namespace
 
@@ -70,8 +69,8 @@ void Mcu::refuse_overlaps(const MemoryMap& map) const {
 
 Core& Mcu::boot(Time now, const Program& program, const MemoryMap& map, Environment& environment) {
     const Cycle origin = clock_.next_cycle(now);
-    core_ =
-        std::make_unique<Core>(Core::Parts{clock_, costs_, clint_, bus_, function_}, program, map, environment, origin);
+    core_ = std::make_unique<Core>(Core::Parts{clock_, costs_, clint_, bus_, function_, *jit_after_}, program, map,
+                                   environment, origin);
     has_ended_ = false;
     timer_.set(origin);
     return *core_;

@@ -59,6 +59,10 @@ private:
         this,          "ram_wait", 0_cycles, "The same for the RAM, and its stores", between(0_cycles, Costs::most),
         Origin::source};
     Costs costs_{this};
+    Param<int> jit_after_{
+        this, "jit_after", 50,
+        "At which run a block of instructions is compiled to the host's code; 0 never does. It changes no result",
+        between(0, 1'000'000)};
     Counter cycles_{this, "cycles", "Cycles of its programs"};
     Counter instructions_{this, "instructions", "Instructions retired"};
     Counter traps_{this, "traps", "Exceptions and interrupts taken"};

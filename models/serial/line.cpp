@@ -6,7 +6,7 @@ namespace twinbed::serial {
 
 LineEnd::LineEnd(Scope* device) : Block(device) {
     shares_state();
-    bank_.add(0x0, "DATA", "A write sends a byte, and a read takes the oldest that has come",
+    bank_.add(data_offset, "DATA", "A write sends a byte, and a read takes the oldest that has come",
               {.bits = 8,
                .value = [this](Time) { return received_.empty() ? 0 : received_.front(); },
                .after_read =

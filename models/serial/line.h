@@ -27,6 +27,7 @@ public:
     void clear() { received_ = {}; }
 
     static constexpr std::uint32_t window = 0x10;
+    static constexpr std::uint32_t data_offset = 0x0;
 
 private:
     class Plug final : public Port {

@@ -16,6 +16,7 @@ public:
 private:
     Initiator* registers() override { return &from_bus_; }
     bool may_change() const override { return line_.may_change(); }
+    bool is_steady(std::uint32_t offset) const override { return offset != LineEnd::data_offset; }
     void reset() override { line_.clear(); }
 
     Param<std::int64_t> base_{this, "base", 0x7800'0000, "The address of its registers",

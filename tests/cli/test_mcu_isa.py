@@ -82,7 +82,7 @@ def float_forms(f):
     return [(f"{form}, {mode}", frm) for form in rounding for mode, frm in modes] + [(form, 0) for form in plain]
 
 
-def compare_floats(twinbed, seed, suffix, count):
+def compare_floats(twinbed, seed, suffix, count, jit_after):
     rng = random.Random(seed)
     numbers, forms = Numbers(rng, suffix), float_forms(suffix)
     cases = [(*numbers.three(), rng.choice([*INTEGERS, *[rng.getrandbits(32)] * 12])) for _ in range(count)]
@@ -98,7 +98,7 @@ def compare_floats(twinbed, seed, suffix, count):
         for form, frm in forms
     )
     elf = build(twinbed.folder, body, f'.data\n.balign 8\ncases: .incbin "{operands}"', "virt")
-    ours, theirs = console(run(twinbed, elf)), on_qemu(elf)
+    ours, theirs = console(run(twinbed, elf, {"mcu.jit_after": jit_after})), on_qemu(elf)
     assert len(ours) == len(theirs) == 32 * count * len(forms)
     if ours != theirs:
         at = next(at for at in range(0, len(ours), 32) if ours[at : at + 32] != theirs[at : at + 32])
@@ -107,14 +107,17 @@ def compare_floats(twinbed, seed, suffix, count):
         pytest.fail(f"{forms[form]} of {[hex(n) for n in cases[case]]} gave {gave}")
 
 
+@pytest.mark.parametrize("jit_after", [0, 1])
 @pytest.mark.parametrize("suffix", ["s", "d"])
 @pytest.mark.parametrize("seed", seeds(1))
-def test_float_corner_cases_have_qemus_results_and_flags(twinbed, seed, suffix):
-    compare_floats(twinbed, seed, suffix, 1500)
+def test_float_corner_cases_have_qemus_results_and_flags(twinbed, seed, suffix, jit_after):
+    compare_floats(twinbed, seed, suffix, 1500, jit_after)
 
 
 class RandomProgram:
     """sp and s0 point into the data, which straddles a page. t6 counts the turns of loops."""
+
+    most_turns = 9
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -166,28 +169,28 @@ class RandomProgram:
             )
             skip = rng.choice([f"{branch} 2f"] * 4 + [f"jal {self.x()}, 2f", "la ra, 2f - 3; jalr ra, 4(ra)", "", ""])
             parts += [self.instruction(), skip, *(self.instruction() for _ in range(rng.randint(1, 6))), "2:"]
-        return "\n".join([f"li t6, {rng.randint(1, 9)}", "1:", *parts, "addi t6, t6, -1; bnez t6, 1b"])
+        return "\n".join([f"li t6, {rng.randint(1, self.most_turns)}", "1:", *parts, "addi t6, t6, -1; bnez t6, 1b"])
 
-    def build(self, folder):
+    def source(self, stretches):
         rng = self.rng
         data = [n for _ in range(11) for suffix in "sd" for n in Numbers(rng, suffix).three()][:64]
         lines = [ENABLE_FPU, "la sp, data + 256; addi s0, sp, 8"]
         lines += [f"li x{n}, {rng.getrandbits(32)}" for n in range(1, 32) if n not in (2, 4, 8)]
         lines += [f"fld f{n}, {8 * n}(sp)" for n in range(32)]
-        for _ in range(40):
+        for _ in range(stretches):
             lines += [self.stretch(), "call keep_all"]
         lines += ["addi s0, sp, -256; li s1, 160", "1: lw t0, (s0); keep t0; addi s0, s0, 4; addi s1, s1, -1"]
         rest = ["keep_all: frcsr t6", *(f"keep x{n}; fsd f{n}, (tp); addi tp, tp, 8" for n in range(32)), "ret"]
         rest += [".data", ".balign 4096", ".zero 3800", "data:", *(f".quad {n}" for n in data * 2)]
-        return build(folder, "\n".join([*lines, "bnez s1, 1b"]), "\n".join(rest), "virt")
+        return "\n".join([*lines, "bnez s1, 1b"]), "\n".join(rest)
 
 
 @pytest.mark.parametrize("seed", seeds(10))
 def test_random_programs_leave_qemus_registers_memory_and_flags(twinbed, seed):
-    elf = RandomProgram(seed).build(twinbed.folder)
+    elf = build(twinbed.folder, *RandomProgram(seed).source(40), "virt")
     expected = words(on_qemu(elf))
     assert len(expected) == 40 * 96 + 160
-    assert words(console(run(twinbed, elf, {}, *["--exact"][: seed % 2]))) == expected
+    assert words(console(run(twinbed, elf, {"mcu.jit_after": 1}, *["--exact"][: seed % 2]))) == expected
 
 
 def compare_compressed(twinbed, encodings):

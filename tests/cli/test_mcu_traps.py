@@ -170,6 +170,7 @@ def test_the_default_mode_and_exact_agree(twinbed, seed):
     elf = build(twinbed.folder, *busy_program(rng))
     names = [*(f"{name}_cycles" for name in COSTS), "rom_wait", "ram_wait", "device_wait"]
     settings = {f"mcu.{name}": rng.randint(1, 6) for name in names if rng.random() < 0.4}
+    settings["mcu.jit_after"] = rng.choice([0, 1, 5])
     settings["mcu.clock"] = rng.choice(["32 MHz", "33.333 MHz", "100 MHz"])
     settings |= {f"qvanilla_timed.{name}": rng.choice([0, 1, 3]) for name in ("start_up", "bytes_per_cycle")}
     fast, waved, exact = (run(twinbed, elf, settings, *flags) for flags in ([], ["--wave"], ["--wave", "--exact"]))

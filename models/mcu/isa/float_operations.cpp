@@ -46,8 +46,6 @@ struct Operands {
 
 using Exact = Bits (*)(const Operands&);
 
-constexpr int dynamic_rounding = 7;
-
 /// Every case, with every flag. With an instruction that does not round, funct3 is small enough to pass for a mode.
 template <class Real, Exact Compute>
 [[gnu::noinline]] bool compute_exactly(Hart& hart, const Op* op) {

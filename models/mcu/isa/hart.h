@@ -12,6 +12,7 @@
 namespace twinbed::mcu {
 
 class AddressSpace;
+struct Grants;
 
 /// An instruction in a block, which is an array of them. A block runs on through branches that are not taken.
 struct Op : Instruction {
@@ -55,10 +56,9 @@ struct Hart {
     /// Whether the FPU is in use and rounds as the host does.
     bool quick_floats = false;
 
-    // For each page of 4 KiB, its bytes if nothing more has to happen on an access, and else null.
-    std::uint8_t* const* readable = nullptr;
-    std::uint8_t* const* writable = nullptr;
     AddressSpace* space = nullptr;
+    const Grants* grants = nullptr;  ///< of that space
+    std::uint8_t* memory = nullptr;  ///< its origin
 
     /// The Op before which a run has stopped, because only the core can execute it.
     const Op* stopped_before = nullptr;

@@ -14,7 +14,7 @@ using Handler = std::int64_t (*)(Hart&, Op*, std::int64_t budget);
 
 /// The registers have one numbering: x0 to x31, one that takes what is written to x0, and f0 to f31.
 namespace reg {
-enum : std::uint8_t { zero = 0, ra = 1, sp = 2, a0 = 10, a1 = 11, sink = 32, f0 = 33, count = 65 };
+enum : std::uint8_t { zero = 0, ra = 1, sp = 2, s0 = 8, a0 = 10, a1 = 11, sink = 32, f0 = 33, count = 65 };
 }
 
 /// What an instruction does, as far as its cost and the core are concerned.
@@ -37,6 +37,16 @@ enum class Kind : std::uint8_t {
 namespace system_bits {
 enum : std::uint32_t { ecall = 0x0000'0073, ebreak = 0x0010'0073, mret = 0x3020'0073, wfi = 0x1050'0073 };
 }
+
+namespace opcode {
+enum : std::uint32_t { with_immediate = 0x13, auipc = 0x17, with_registers = 0x33, lui = 0x37, jalr = 0x67 };
+}
+
+/// In the field rm: as frm says.
+inline constexpr int dynamic_rounding = 7;
+
+/// The first eight are as funct3 has them.
+enum class Arithmetic { add, shift_left, less, below, bit_xor, shift_right, bit_or, bit_and, subtract, shift_signed };
 
 /// As the upper five bits have them.
 enum class Atomic {
@@ -82,7 +92,16 @@ struct Instruction {
     Kind kind = Kind::illegal;
 
     bool accesses_memory() const { return kind == Kind::load || kind == Kind::store || kind == Kind::atomic; }
+    std::uint32_t opcode() const { return bits & 0x7F; }
     int access_size() const { return 1 << (funct3 & 3); }
+
+    /// For plain arithmetic: what it computes.
+    Arithmetic arithmetic() const {
+        const auto usual = static_cast<Arithmetic>(funct3);
+        if ((bits >> 30 & 1) == 0) return usual;
+        if (usual == Arithmetic::shift_right) return Arithmetic::shift_signed;
+        return opcode() == opcode::with_registers ? Arithmetic::subtract : usual;
+    }
 };
 
 constexpr bool is_compressed(std::uint32_t bits) { return (bits & 3) != 3; }

@@ -6,16 +6,16 @@
 namespace twinbed::mcu {
 namespace memory {
 
-/// Null unless the access is aligned, and to a page for which nothing more has to happen.
-template <class Value, bool IsFloat>
-std::uint8_t* quick_place(const Hart& hart, std::uint8_t* const* pages, std::uint32_t address) {
-    std::uint8_t* page = pages[address / AddressSpace::page_size];
-    const bool is_quick = page && address % sizeof(Value) == 0 && (!IsFloat || hart.floats == Hart::Floats::dirty);
-    return is_quick ? page + address % AddressSpace::page_size : nullptr;
+template <bool Writes>
+bool is_granted(const Grants& grants, std::int64_t address, std::int64_t size) {
+    const std::size_t page = address >> Grants::page_bits;
+    if (!Writes) return address + size <= grants.readable_to[page];
+    return address >= grants.writable_from[page] && address + size <= grants.writable_to[page];
 }
 
 template <class Value, bool IsFloat, bool Writes>
-void move(Hart& hart, const Op* op, std::uint8_t* place) {
+void move(Hart& hart, const Op* op, std::uint32_t address) {
+    std::uint8_t* place = hart.memory + address;
     auto value = static_cast<Value>(hart.registers[op->rs2]);
     if constexpr (Writes) {
         std::memcpy(place, &value, sizeof value);
@@ -30,21 +30,24 @@ void move(Hart& hart, const Op* op, std::uint8_t* place) {
 template <class Value, bool IsFloat, bool Writes>
 [[gnu::noinline]] std::int64_t access_slowly(Hart& hart, Op* op, std::int64_t budget) {
     if (IsFloat && !hart.use_floats()) return stop_before(hart, op, budget);
-    const AddressSpace::Place place = hart.space->find_plain(hart.x(op->rs1) + op->immediate, sizeof(Value), Writes);
-    if (!place.bytes) return stop_before(hart, op, budget);
-    move<Value, IsFloat, Writes>(hart, op, place.bytes);
-    op->waited += place.wait;
-    return next(hart, op, budget - place.wait);
+    const std::uint32_t address = hart.x(op->rs1) + op->immediate;
+    const std::optional<int> wait = hart.space->ask_for(address, sizeof(Value), Writes);
+    if (!wait) return stop_before(hart, op, budget);
+    move<Value, IsFloat, Writes>(hart, op, address);
+    op->waited += *wait;
+    return next(hart, op, budget - *wait);
 }
 
 template <class Value, bool IsFloat, bool Writes>
 std::int64_t access(Hart& hart, Op* op, std::int64_t budget) {
-    std::uint8_t* place =
-        quick_place<Value, IsFloat>(hart, Writes ? hart.writable : hart.readable, hart.x(op->rs1) + op->immediate);
-    if (!place) [[unlikely]]
+    const std::uint32_t address = hart.x(op->rs1) + op->immediate;
+    if (!is_granted<Writes>(*hart.grants, address, sizeof(Value)) || (IsFloat && hart.floats != Hart::Floats::dirty))
+        [[unlikely]]
         return access_slowly<Value, IsFloat, Writes>(hart, op, budget);
-    move<Value, IsFloat, Writes>(hart, op, place);
-    return next(hart, op, budget);
+    const int wait = hart.grants->wait[address >> Grants::page_bits];
+    if (wait > 0) op->waited += wait;
+    move<Value, IsFloat, Writes>(hart, op, address);
+    return next(hart, op, budget - wait);
 }
 
 template <class Value, bool IsFloat = false>

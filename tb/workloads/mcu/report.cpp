@@ -66,7 +66,7 @@ std::vector<FunctionShare> share_out(Core& core) {
         const Program::Function* function = core.program().function_at(pc);
         FunctionShare& share = function ? shares[function - functions.data()] : shares.back();
         if (share.name.empty()) share.name = function ? function->name : "(unknown)";
-        share.spent = {share.spent.instructions + spent.instructions, share.spent.cycles + spent.cycles};
+        share.spent += spent;
     }
     std::erase_if(shares, [](const FunctionShare& share) { return share.spent.cycles == 0; });
     std::ranges::stable_sort(shares, std::greater(), [](const FunctionShare& share) { return share.spent.cycles; });

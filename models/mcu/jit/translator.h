@@ -1,0 +1,114 @@
+#pragma once
+
+#include <bitset>
+#include <functional>
+
+#include "models/mcu/jit/assembly.h"
+#include "models/mcu/jit/jit.h"
+
+namespace twinbed::mcu::jit {
+
+/// Turns one block into x86-64. An instruction that meets a rare case gives up before it has changed anything.
+class Translator {
+public:
+    struct Surroundings {
+        const Hart& hart;
+        const Jit::Targets& targets;
+        Jit::Code way_out;  ///< takes the Op at which the block was given up, or null, in rdx
+        bool has_waits;
+    };
+
+    /// A jump to another block. Until its last four bytes are set, it leads out of the compiled code.
+    struct Jump {
+        std::size_t end;
+        std::uint32_t pc;
+    };
+
+    Translator(const std::uint8_t* place, Surroundings around, std::span<Op> block)
+        : as_(place), around_(around), block_(block) {}
+
+    std::span<const std::uint8_t> translate();
+    const std::vector<Jump>& jumps() const { return jumps_; }
+    bool uses_floats() const { return uses_floats_; }
+
+private:
+    // The course of a block, in translator.cpp.
+    bool instruction();
+    asmjit::Label give_up();
+    asmjit::Label aside(std::function<void()> emit);
+    void count_exit(Op& op);
+    void leave_for(Op& op, std::uint32_t pc);
+    void go_out();
+    void branch();
+    void jump();
+
+    // The integer registers and their arithmetic, in integers.cpp.
+    static asmjit::Operand x(int number);
+    x86::Gp in_register(int number, const x86::Gp& spare);
+    static x86::Gp place_for(int number, const x86::Gp& spare = x86::eax);
+    void copy(const x86::Gp& to, int number);
+    void set_x(int number, const asmjit::Operand& value);
+    void compare(int first, const asmjit::Operand& second);
+    asmjit::Operand second_operand() const;
+    void plain();
+    x86::Gp compute(const x86::Gp& wanted);
+    x86::Gp combine(Id id, const x86::Gp& wanted);
+    x86::Gp add(const x86::Gp& wanted);
+    x86::Gp shift(Id by_number, Id by_register, const x86::Gp& wanted);
+    x86::Gp set_if(Id id, const x86::Gp& wanted);
+    void move_stack();
+    void multiply();
+    void divide();
+
+    // Loads and stores, in accesses.cpp.
+    void check_grant();
+    x86::Mem reach();
+    void load();
+    void store();
+
+    // The FPU, in floats.cpp. Those that return false have done nothing.
+    void require_fpu();
+    bool require_rounding();
+    void require_box(int number);
+    x86::Xmm f(int number, int size);
+    void set_f(const asmjit::Operand& value, int size);
+    void set_unless_nan();
+    int float_size() const;
+    Id sized(Id for_single, Id for_double) const { return float_size() == 4 ? for_single : for_double; }
+    bool floating();
+    bool arithmetic(Id id);
+    bool fuse();
+    void inject_sign();
+    void choose();
+    void compare_floats();
+    bool to_integer();
+    bool from_integer();
+    bool convert();
+
+    Assembly as_;
+    Surroundings around_;
+    std::span<Op> block_;
+    Op* op_ = nullptr;
+    asmjit::Label given_up_;  // for that Op, if it needs one
+    std::vector<std::pair<asmjit::Label, std::function<void()>>> asides_;
+    std::vector<Jump> jumps_;
+
+    // What the code so far has made sure of.
+    std::vector<bool> is_granted_ = std::vector<bool>(block_.size());
+    std::bitset<reg::count> is_boxed_;
+    std::bitset<8> can_round_;  // by the field rm
+    bool has_fpu_ = false;
+    bool uses_floats_ = false;
+
+    /// xmm2 and those after it keep copies of the FPU's registers.
+    struct Copy {
+        int number = 0;
+        int size = 0;
+        const Op* used_by = nullptr;
+    };
+    std::array<Copy, 14> copies_{};
+    Copy& copy_for(int number);
+    x86::Xmm register_of(const Copy& copy) const { return x86::xmm(2 + (&copy - copies_.data())); }
+};
+
+}  // namespace twinbed::mcu::jit
