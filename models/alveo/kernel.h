@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/alveo/card.h"
+#include "models/core/snapshot.h"
 #include "models/core/stream.h"
 
 namespace twinbed::alveo {

@@ -30,6 +30,7 @@ private:
         Stage stage_{this, "merge", "The merged stream", owner_.clock, calls<&Merge::forward>};
         std::deque<StreamIn> inputs_;
         StreamOut out_{this, "to_network", "Packets of all kernels", owner_.clock, {2 * *owner_.latency}};
+        Steady steady_{this};
     };
 
     /// Routes by TDEST. One output that is not ready holds up all.
@@ -67,6 +68,7 @@ private:
         StreamIn in_{stage_, "from_network", "Packets for all kernels"};
         std::vector<std::unique_ptr<StreamOut>> outputs_;
         Drop unrouted_{this, "socket-index-too-high", "Packets whose TDEST has no port"};
+        Steady steady_{this};
     };
 
     Param<int> ports{this, "ports", 4, "Number of kernels", between(1, 64), Origin::source};

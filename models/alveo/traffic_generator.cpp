@@ -33,6 +33,7 @@ public:
 private:
     static constexpr Cycle start_delay = 3;
     static constexpr int count_bits = 8 * field_size;
+    static constexpr std::int64_t id_count = std::int64_t{1} << count_bits;
 
     KernelRegisters registers{this, 0x1000, 0x80};
     KernelControl control{this, registers, [this](Cycle now) { start(now); }};
@@ -61,6 +62,7 @@ private:
     Finding timed_out{this, "receive-timeout", "The last packet never came"};
     Probe sent_id{this, "sent_id", count_bits, "Id of the packet last sent"};
     Probe received_id{this, "received_id", count_bits, "Id of the packet last received"};
+    Steady steady{this, [this](Snapshot& snapshot, bool is_active) { show(snapshot, is_active); }};
 
     StreamMeter out_meter;
     StreamMeter in_meter;
@@ -68,7 +70,7 @@ private:
 
     // Captured at the start.
     GeneratorMode mode = GeneratorMode::producer;
-    std::uint64_t total = 0;
+    std::int64_t total = 0;
     Cycle beats = 0;
     Cycle gap = 0;
     Cycle epoch = 0;  // when the timestamp counter was 0
@@ -78,7 +80,7 @@ private:
     bool sending = false;
     bool receiving = false;
     bool saw_last = false;
-    std::uint64_t next_id = 0;
+    std::int64_t next_id = 0;
     Cycle last_sent_at = 0;
     Cycle last_received_at = 0;
     Packet stalled_record;  // in the summary's output register
@@ -87,7 +89,7 @@ private:
         epoch = now + start_delay - 1;
         if (held_in_reset || !control.idle()) return ignore_start(now);
         mode = static_cast<GeneratorMode>(*mode_register);
-        total = *number_packets;
+        total = static_cast<std::int64_t>(*number_packets);
         beats = mode == GeneratorMode::latency ? 1 : static_cast<Cycle>(*number_beats);
         gap = static_cast<Cycle>(*time_between & low_bits(16));
         reflecting = mode == GeneratorMode::loopback;
@@ -97,6 +99,7 @@ private:
         next_id = 0;
         last_received_at = epoch;
         control.begin(now);
+        sent.begin_stream(mode == GeneratorMode::producer);
         if (sending) send_timer.set(now + start_delay);
         if (receiving) end_timer.set(epoch + receive_timeout);
         if (sending && *time_between > low_bits(16)) report_wrapped_gap(now);
@@ -119,7 +122,7 @@ private:
     void send(Cycle now) {
         out.send(now, make_packet(now));
         last_sent_at = now;
-        next_id = (next_id + 1) & low_bits(count_bits);
+        next_id = (next_id + 1) % id_count;
         if (beats == 0) return send_timer.set(now + 1);
         // The gap starts with the last beat, so a packet that is held back puts the next one off.
         if (next_id != total) return send_timer.set(now + beats + gap, beats > 1 ? beats + gap - 1 : 0);
@@ -133,7 +136,8 @@ private:
         Packet packet = beats == 0 ? Packet::piece(beat_bytes) : sent.make(time, size);
         // A beat is loaded, and stamped, in the cycle before it is offered.
         const std::uint64_t stamp_time = (now - 1 - epoch) & low_bits(count_bits);
-        const std::array<std::uint64_t, 8> beat{next_id | stamp_time << 40, stamp_time >> 24 | total << 16};
+        const std::array<std::uint64_t, 8> beat{static_cast<std::uint64_t>(next_id) | stamp_time << 40,
+                                                stamp_time >> 24 | static_cast<std::uint64_t>(total) << 16};
         if (mode == GeneratorMode::latency) {
             std::memcpy(packet->data(), beat.data(), stamp::latency_size);
         } else {
@@ -141,7 +145,7 @@ private:
             packet->repeat();
         }
         packet->dest = static_cast<std::uint16_t>(*dest_id);
-        sent_id.set(time, static_cast<std::int64_t>(next_id));
+        sent_id.set(time, next_id);
         return packet;
     }
 
@@ -215,6 +219,16 @@ private:
         }
         receiving = false;
         if (!sending) control.finish_at(now + 1);
+    }
+
+    void show(Snapshot& snapshot, bool is_active) {
+        if (is_active && (mode == GeneratorMode::latency || reflecting))
+            snapshot.refuse("times or reflects packets, each of which has its own round trip");
+        snapshot.counts(next_id, total == 0 ? id_count : total);
+        snapshot.grew(next_id, is_active && sending ? 4 * Packet::in_flight() : 0, "has too many packets in flight");
+        snapshot.same((sending ? 1 : 0) + (receiving ? 2 : 0) + (saw_last ? 4 : 0));
+        for (Cycle* cycle : {&last_sent_at, &last_received_at}) snapshot.moves(*cycle, clock);
+        for (StreamMeter* meter : {&out_meter, &in_meter}) meter->show(snapshot, clock);
     }
 
     std::uint64_t states(Cycle now) const {

@@ -4,6 +4,7 @@ twinbed_layer(core
     clock.cpp
     counter.cpp
     error.cpp
+    fast_forward.cpp
     fifo.cpp
     frame_port.cpp
     interrupt.cpp
@@ -16,11 +17,14 @@ twinbed_layer(core
     quantity.cpp
     random.cpp
     registers.cpp
+    resource.cpp
     settings.cpp
     simulation.cpp
+    snapshot.cpp
     socket.cpp
     sparse_memory.cpp
     stream.cpp
+    stream_snapshot.cpp
     text.cpp
     track.cpp
   LIBRARIES twinbed::systemc fmt::fmt

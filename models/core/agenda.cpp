@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/core/error.h"
+#include "models/core/snapshot.h"
 
 namespace twinbed {
 
@@ -15,6 +16,12 @@ void Task::move_to(Cycle cycle) {
     if (cycle_ != no_cycle) lane_->remove(*this);
     cycle_ = cycle;
     if (cycle != no_cycle) lane_->insert(*this, clock_.edge(cycle));
+}
+
+void Task::show_task(Snapshot& snapshot) {
+    snapshot.moves(time_);
+    snapshot.moves(cycle_, clock_);
+    if (time_ < snapshot.start() && cycle_ != no_cycle) snapshot.ends_at(clock_.edge(cycle_));
 }
 
 void Lane::make_room() {
@@ -44,8 +51,6 @@ void Agenda::elaborate(bool exact) {
     exact_ = exact;
     // A private task may have run long before the others of its instant, so it has to go first in every mode.
     std::stable_partition(tasks_.begin(), tasks_.end(), [](const Task* task) { return task->is_private(); });
-    // Constructors may have set timers before there were ranks and lanes.
-    lanes_.front().next_ = lanes_.front().queue_.data();
     const bool follows_plan = can_follow_plan();
     for (std::uint32_t rank = 0; Task * task : tasks_) {
         const std::size_t lane = follows_plan ? plan_.lanes.at(task->block_->path()) : 0;
@@ -54,8 +59,13 @@ void Agenda::elaborate(bool exact) {
         task->lane_ = &lanes_[lane];
         if (lane != 0) task->lane_->make_room();
         if (task->is_private()) task->inline_limit_ = &task->lane_->inline_limit_;
-        task->move_to(std::exchange(task->cycle_, no_cycle));
     }
+    sort_tasks();  // constructors may have set timers before there were ranks and lanes
+}
+
+void Agenda::sort_tasks() {
+    for (Lane& lane : lanes_) lane.next_ = lane.queue_.data();
+    for (Task* task : tasks_) task->move_to(std::exchange(task->cycle_, no_cycle));
 }
 
 Time Agenda::next_time() const {
@@ -69,16 +79,21 @@ Time Agenda::undisturbed_until() const {
 }
 
 void Agenda::lower_horizon(Time time) {
+    hosts_run_at_ = std::min(hosts_run_at_, time);
+    stop_at(time);
+}
+
+void Agenda::stop_at(Time time) {
     horizon_ = std::min(horizon_, time);
     alone_until_ = std::min(alone_until_, time);
     if (running_) running_->inline_limit_ = std::min(running_->inline_limit_, time);
 }
 
 Time Agenda::drain(Time now, Time horizon) {
-    horizon_ = horizon;
+    hosts_run_at_ = horizon_ = horizon;
     has_acted_ |= next_time() < horizon_;
     if (!exact_) {
-        while (next_time() < horizon_) busy_.size() == 1 ? run_alone(*busy_.front()) : run_window();
+        while (next_time() < hosts_run_at_) next_time() < fast_forward.cut() ? run_to_cut() : look_for_steady_traffic();
     } else if (next_time() == now && now < horizon_) {
         present_ = now;
         running_ = &lanes_.front();
@@ -88,6 +103,16 @@ Time Agenda::drain(Time now, Time horizon) {
     if (const Time next = next_time(); next != Time::never()) return next;
     // The kernel's time has to end where an exact run would leave it.
     return find_last_action() > now ? last_action_ : Time::never();
+}
+
+void Agenda::run_to_cut() {
+    horizon_ = std::min(hosts_run_at_, fast_forward.cut());
+    while (next_time() < horizon_) busy_.size() == 1 ? run_alone(*busy_.front()) : run_window();
+}
+
+void Agenda::look_for_steady_traffic() {
+    running_ = *std::ranges::min_element(busy_, {}, &Lane::next_time);
+    if (fast_forward.look(*running_->next_->task, running_->next_time(), hosts_run_at_)) sort_tasks();
 }
 
 /// Hosts often run while no model has work, and must not pay for every task each time.
@@ -129,17 +154,23 @@ void Agenda::run_to_end_of_window(Lane& lane) {
 }
 
 inline void Agenda::act(Lane& lane) {
-    constexpr int actions_per_heartbeat = 4096;
     const auto [time, task] = *lane.next_;
     if (time < lane.present_) [[unlikely]]
         refuse_past(*task);
     lane.present_ = time;
     --lane.next_;
     task->run_(*task, std::exchange(task->cycle_, no_cycle), time);
-    if (--until_heartbeat_ > 0) [[likely]]
-        return;
+    if (--until_heartbeat_ <= 0) [[unlikely]]
+        beat();
+}
+
+void Agenda::beat() {
+    constexpr int actions_per_heartbeat = 4096;
     until_heartbeat_ = actions_per_heartbeat;
-    if (heartbeat) heartbeat();
+    fast_forward.tick(present_ + lookahead_);
+    stop_at(fast_forward.cut());
+    // A heartbeat can end the run.
+    if (heartbeat && present_ >= fast_forward.settled_at()) heartbeat();
 }
 
 void Agenda::note_work(Lane& lane, Time time) {

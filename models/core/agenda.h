@@ -9,6 +9,7 @@
 
 #include "models/core/block.h"
 #include "models/core/clock.h"
+#include "models/core/fast_forward.h"
 
 namespace twinbed {
 
@@ -84,12 +85,21 @@ public:
     /// Called after every few thousand actions, between two of them.
     std::function<void()> heartbeat;
 
+    FastForward fast_forward;
+
+    const std::vector<Task*>& tasks() const { return tasks_; }
+
 private:
     friend class Lane;
     friend class Task;
 
     void add(Task& task);
     bool can_follow_plan() const;
+    void sort_tasks();
+    void run_to_cut();
+    void look_for_steady_traffic();
+    void stop_at(Time time);
+    [[gnu::noinline]] void beat();
     void run_alone(Lane& lane);
     void run_window();
     void run_to_end_of_window(Lane& lane);
@@ -107,7 +117,8 @@ private:
     Time last_action_;
     Time window_end_;
     Time alone_until_;  // the horizon, until a second lane is given work
-    Time horizon_;
+    Time hosts_run_at_;
+    Time horizon_;  // the same, or sooner for a snapshot
     Time lookahead_ = longest_lookahead;
     bool exact_ = false;
     bool has_acted_ = false;  // since last_action_ was found
@@ -128,10 +139,12 @@ public:
 
     /// The time of the action in progress.
     Time time() const { return time_; }
+    Block* block() const { return block_; }
+
+    virtual void show_task(Snapshot& snapshot);
 
 protected:
     ~Task() = default;
-    Block* block() const { return block_; }
 
     /// Counts one more way in which other blocks can make this task's block run.
     void add_input() { ++block_->inputs_; }

@@ -14,8 +14,9 @@ public:
     std::int64_t operator*() const { return value_; }
     void operator++() { ++value_; }
     void operator+=(std::int64_t amount) { value_ += amount; }
+    void show(Snapshot& snapshot) override;
 
-private:
+protected:
     std::int64_t value_ = 0;
 };
 
@@ -37,6 +38,7 @@ public:
     std::int64_t count() const { return count_; }
     Time first_time() const { return first_time_; }
     const std::string& message() const { return message_; }
+    void show(Snapshot& snapshot) override;
 
 private:
     std::int64_t count_ = 0;

@@ -1,5 +1,7 @@
 #include "models/core/fifo.h"
 
+#include "models/core/snapshot.h"
+
 namespace twinbed {
 
 Fifo::Fifo(Scope* scope, const std::string& name, const Clock& clock, Capacity capacity, const char* unit)
@@ -31,6 +33,18 @@ void Fifo::extend(Capacity more, const std::string& its_path) {
     if (more.units > capacity_.units) label_ = its_path;
     capacity_ = {capacity_.units + more.units, std::min(capacity_.items, more.items)};
     limit_ = load_of(capacity_.items, capacity_.units);
+}
+
+void Fifo::show_items(Snapshot& snapshot, bool sets_pace) {
+    snapshot.same(close_calls_, "has a queue that is growing, or close to full");
+    snapshot.same(static_cast<std::int64_t>(leaving_->before - oldest_->before));
+    snapshot.same(static_cast<std::int64_t>(end_->before - leaving_->before));
+    snapshot.moves(freed_at_, clock_);
+    for (Item* item = oldest_; item != leaving_; item = item->next) snapshot.moves(item->leaves, clock_);
+    for (Item* item = leaving_; item != end_; item = item->next) {
+        sets_pace ? snapshot.paces(item->enters, clock_) : snapshot.moves(item->enters, clock_);
+        if (item->packet) item->packet->show(snapshot);
+    }
 }
 
 void Fifo::record(Cycle cycle, std::int64_t units) const { level_.add(clock_.edge(cycle), units); }

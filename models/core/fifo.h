@@ -67,11 +67,14 @@ public:
     /// Puts a change of the level into the waveform, which enter() and leave() do not.
     [[gnu::cold]] void record(Cycle cycle, std::int64_t units) const;
 
-    /// The free units at `now`, which must not go back from call to call.
-    std::int64_t room(Cycle now) {
+    /// The free units at `now`, which must not go back from call to call. `swing` is that of the packet that asks, in
+    /// units.
+    /// Were an unsampled packet to raise the peak by that little, the peak would depend on whether it is skipped.
+    std::int64_t room(Cycle now, std::int64_t swing = 0, bool unsampled = false) {
         while (oldest_ != leaving_ && oldest_->leaves <= now) oldest_ = oldest_->next;
         const std::int64_t level = static_cast<std::uint32_t>(end_->before - oldest_->before);
-        peak_ = std::max(peak_, level);
+        if (level > peak_ + (unsampled ? 2 * swing : 0)) peak_ = level;
+        close_calls_ += level > peak_ + swing || level + 2 * swing > capacity_.units ? 1 : 0;
         return capacity_.units - level;
     }
 
@@ -96,6 +99,9 @@ public:
     /// The highest level that room() has found. It tells how near a queue that can overflow has come to that.
     std::int64_t peak() const { return peak_; }
 
+    /// For its owner to call. `sets_pace` says that items enter without jitter.
+    void show_items(Snapshot& snapshot, bool sets_pace = false);
+
 private:
     static Load load_of(std::int64_t items, std::int64_t units) { return (static_cast<Load>(items) << 32) + units; }
 
@@ -109,6 +115,7 @@ private:
     Load limit_;
     Cycle freed_at_ = 0;
     std::int64_t peak_ = 0;
+    std::int64_t close_calls_ = 0;  // at which a little jitter could have raised the peak, or filled the queue
     Probe level_;
     const char* unit_;
     const Clock& clock_;

@@ -34,6 +34,7 @@ private:
     };
 
     FrameIn(Block* owner, std::string name, std::string doc, Run run);
+    void show_task(Snapshot& snapshot) override;
 
     void receive(Time time, Packet& frame) {
         // A frame cannot overtake another on its wire, even if the wire's delay has just been shortened.
@@ -70,7 +71,7 @@ public:
 
     /// `time` is the handler's own or later.
     void send(Time time, Packet&& frame) {
-        if (frame->timed) [[unlikely]]
+        if (frame->watched) [[unlikely]]
             hop_.pass(*frame, time);
         if (direct_) [[likely]]
             return direct_->receive(time, frame);

@@ -40,6 +40,7 @@ public:
         ++*this;
         Packet packet(size, true);
         packet->payload = payload_;
+        packet->unsampled = unsampled_;
         packet->arrived = packet->taken = now;
         if (**this == next_watched_ && payload_) [[unlikely]]
             watch_packet(*packet);
@@ -48,6 +49,11 @@ public:
 
     /// Its packets belong to the job whose critical path is being followed. Only before the run.
     void follow() { followed_ = true; }
+
+    /// A stream begins. If it `may_be_skipped`, ever fewer of its packets are timed, in bursts, whether it is or not.
+    void begin_stream(bool may_be_skipped);
+
+    void show(Snapshot& snapshot) override;
 
     Packet copy(const PacketData& original) {
         Packet packet = make({}, original.size());
@@ -58,10 +64,15 @@ public:
 
 private:
     [[gnu::cold]] void watch_packet(PacketData& packet);
+    void plan_burst();
 
     bool payload_;
     bool followed_ = false;
     std::int64_t next_watched_ = 1;
+    bool unsampled_ = false;
+    float weight_ = 1;  // of the next timed packet
+    std::int64_t stream_start_ = no_cycle;
+    int left_in_burst_ = 0;
 };
 
 class Sink : public Counter {
@@ -72,7 +83,7 @@ public:
     void deliver(Packet packet) {
         if (!packet->last()) return;
         ++*this;
-        if (packet->timed) [[unlikely]]
+        if (packet->watched) [[unlikely]]
             hop_.pass(*packet, packet->taken);
     }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/core/snapshot.h"
+
 namespace twinbed {
 
 void PacketData::write_pattern() const {
@@ -24,6 +26,12 @@ void PacketData::resize(std::int64_t size) {
     if (size > storage_.data() + storage_.size() - begin_) make_room(0, size);
     if (size > size_) std::fill(data() + size_, begin_ + size, 0);
     set_size(size);
+}
+
+void PacketData::show(Snapshot& snapshot) const {
+    snapshot.same(size_);
+    snapshot.same(dest);
+    if (timed > 0 || bad_fcs || !last_) snapshot.hold_off();
 }
 
 void Packet::grow(std::int64_t size) { data_->storage_.resize(PacketData::headroom + size); }

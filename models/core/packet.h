@@ -21,9 +21,10 @@ struct Sideband {
     std::uint16_t dest = 0;  ///< TDEST
     bool bad_fcs = false;    ///< the frame was damaged on a wire; the FCS itself is not stored
     bool payload = false;    ///< it carries an application's data, and so counts in the load report
-    std::uint8_t timed = 0;  ///< for how many packets it stands in the latency report
+    bool unsampled = false;  ///< it is of a long stream, and lies between the packets that are timed
     bool followed = false;   ///< it belongs to the job whose critical path is being followed
     bool watched = false;    ///< it is timed or followed, or a waveform is being recorded
+    float timed = 0;         ///< for how many packets it stands in the latency report
     __uint128_t user = 0;    ///< TUSER
     Cycle span = 1;          ///< on a stream: cycles from the first beat to the last, both included
     Time wire_time;          ///< on a wire: from the first bit to the last
@@ -78,6 +79,11 @@ public:
 
     /// Cuts the end off, or pads it with zeros.
     void resize(std::int64_t size);
+
+    /// How many bytes the phases of clocks can add to a queue of such packets.
+    std::int64_t swing() const { return size_ + 1024; }
+
+    void show(Snapshot& snapshot) const;
 
 private:
     friend class Packet;

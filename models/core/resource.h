@@ -67,6 +67,8 @@ public:
     Time first_use() const { return clock_.edge(first_use_); }
     Time last_use() const { return clock_.edge(last_use_); }
 
+    void show(Snapshot& snapshot) override;
+
 private:
     Cycle busy_ = 0;
     Cycle first_use_ = 0;
@@ -96,15 +98,18 @@ public:
     Slot reserve(Time ready, std::int64_t bytes) {
         const Time start = free_at_ = std::max(free_at_, ready);
         byte_time_.advance(free_at_, remainder_, bytes);
+        busy_ += free_at_ - start;
         return {start, free_at_};
     }
 
     Time time_for(std::int64_t bytes) const { return byte_time_.times(bytes); }
     Time free_at() const { return free_at_; }
+    void show(Snapshot& snapshot);
 
 private:
     Period byte_time_;
     Time free_at_;
+    Time busy_;
     std::uint64_t remainder_ = 0;
 };
 

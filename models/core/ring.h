@@ -16,6 +16,7 @@ public:
     const T& front() const { return slots_[begin_ & mask_]; }
 
     T& back() { return slots_[(end_ - 1) & mask_]; }
+    T& operator[](std::uint64_t index) { return slots_[(begin_ + index) & mask_]; }
 
     /// Returns the new slot for the caller to fill. It may hold the remains of an earlier item.
     T& push() {

@@ -8,6 +8,7 @@ namespace twinbed {
 
 class Declaration;
 class Settings;
+class Snapshot;
 
 /// Neither copied nor moved, because others keep its address.
 class Pinned {
@@ -67,6 +68,9 @@ public:
     /// The path of the model that declares this, such as "w0.cmac_1".
     const std::string& place() const { return scope_->path(); }
     std::string path() const { return place().empty() ? name_ : place() + "." + name_; }
+
+    /// Adds what steady traffic changes in it.
+    virtual void show(Snapshot& /*snapshot*/) {}
 
 private:
     Scope* scope_;

@@ -30,6 +30,8 @@ struct StreamMeter {
 
     /// From the first beat to the latest, both included.
     Cycle cycles() const { return first == no_cycle ? 0 : end - first; }
+
+    void show(Snapshot& snapshot, const Clock& clock);
 };
 
 /// A task that can be held back until an output is ready.
@@ -40,12 +42,25 @@ public:
     /// From now on the handler runs only when `output` can take a packet.
     void feeds(StreamOut& output);
 
+    /// What decides when it acts, in steady traffic.
+    enum class Role {
+        follows,        ///< its input, for which it must have to wait at times
+        is_held,        ///< its output, likewise
+        sets_pace,      ///< it and others in its clock, with no jitter
+        is_vouched_for  ///< something that its block shows to the snapshot
+    };
+    Role role = Role::follows;
+
 protected:
     ~GatedTask() = default;
     Cycle open_from() const { return *open_from_; }
     [[gnu::cold]] void gate_on(StreamOut* output);
+    void show_cycle(Snapshot& snapshot, Cycle& cycle) const;
+    void show_waits(Snapshot& snapshot) const;
 
     StreamOut* gate_ = nullptr;
+    Cycle starved_ = 0;  // for how long it has waited for nothing but its input
+    Cycle held_ = 0;     // and for its output
 
 private:
     friend class StreamOut;
@@ -79,6 +94,7 @@ public:
 private:
     Cycle due() const { return open_from() == no_cycle ? no_cycle : std::max(expiry_, open_from() + lag_); }
     void opened() override;
+    void show_task(Snapshot& snapshot) override;
 
     template <class Owner, auto Expire>
     static void run(Task& task, Cycle cycle, Time time);
@@ -119,21 +135,27 @@ private:
     }
     void opened() override;
     [[gnu::cold]] void end_wait();
+    void show_task(Snapshot& snapshot) override;
 
     template <class Owner, auto Handle>
     static void run(Task& task, Cycle cycle, Time time);
 
     [[gnu::cold]] void check_idle_handler(Cycle now, const StreamIn& input);
     inline StreamIn& arbitrate(Cycle now);
+    [[gnu::noinline]] void note_choice(Cycle now);
 
     Cycle head_ = no_cycle;  // when an input that may be read next has a packet
     Cycle free_at_ = 0;
+    Cycle ready_at_ = 0;  // from when it has lacked only a packet
     StreamIn* only_input_ = nullptr;
     StreamIn* granted_ = nullptr;  // from the choice among several inputs until the end of its packet
     bool waiting_ = false;
     std::vector<StreamIn*> inputs_;
     std::uint64_t offering_ = 0;  // a bit for each input that has a packet and is not paused
     int turn_ = 0;
+    std::uint64_t sole_offering_ = 0;  // at the last choice, if there was only one
+    std::uint64_t last_offering_ = 0;
+    std::int64_t close_calls_ = 0;  // choices that jitter could have changed
     Resource load_;
 };
 
@@ -161,6 +183,9 @@ public:
     /// Counts beats as they enter the FIFO. Only hosts may read the meter.
     void meter_entry(StreamMeter& meter) { entry_meter_ = &meter; }
 
+    /// Gives a role to every task that backpressure from here can reach. Streams may form a loop, hence the depth.
+    void cast_senders(GatedTask::Role role, int depth = 8) const;
+
     bool empty() const { return front_since() == no_cycle; }
     std::int64_t waiting() const { return fifo_.staying_packets(); }
     const char* why_paused() const { return why_paused_; }
@@ -177,6 +202,7 @@ private:
     inline void update_head();
     [[gnu::cold]] void watch_take(Cycle now, Cycle cycles, Cycle leaves, PacketData& packet) const;
     inline void update_arbiter();
+    void show_input(Snapshot& snapshot);
 
     Stage& stage_;
     Cycle readable_from_ = 0;  // no_cycle while paused
@@ -206,11 +232,18 @@ public:
     void never_waits();
     std::int64_t room(Cycle now) { return input_ ? input_->fifo_.room(now) : no_cycle; }
 
+    /// The same, for a block whose steady traffic can be skipped.
+    std::int64_t room_for(Cycle now, const PacketData& packet) {
+        return input_ ? input_->fifo_.room(now, beats_of(packet.swing()), packet.unsampled) : no_cycle;
+    }
+
     /// Counts beats as the other side accepts them. Only hosts may read the meter.
     void meter_exit(StreamMeter& meter) { exit_meter_ = &meter; }
 
     /// The paused input, if any, from which backpressure reaches this output.
     const StreamIn* blocker() const;
+
+    void show(Snapshot& snapshot) override;
 
     std::string_view kind() const override { return "stream output"; }
     Initiator& socket() { return initiator_.socket(); }

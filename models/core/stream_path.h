@@ -41,7 +41,9 @@ inline Packet StreamIn::take(Cycle now, Cycle cycles, Cycle held_until) {
     PacketData& data = *packet;
     // Beats that came with gaps between them have caught up for as long as the packet has waited.
     data.span = store_and_forward_ ? data.beats() : std::max(data.beats(), data.span - (now - front_since()));
-    stage.free_at_ = std::max(now + std::max(cycles, data.span), held_until);
+    stage.starved_ += now - std::max(stage.ready_at_, stage.open_from());
+    stage.held_ += now - std::max(stage.free_at_, front_since());
+    stage.ready_at_ = stage.free_at_ = std::max(now + std::max(cycles, data.span), held_until);
     stage.load_.count(now, cycles, data.payload);
     if (exit_meter_) exit_meter_->count(now, data);
     if (data.last()) stage.granted_ = nullptr;
@@ -78,8 +80,10 @@ inline void StreamOut::send(Cycle cycle, Packet&& packet) {
 }
 
 inline bool Stage::must_wait_for(StreamOut& output, Cycle now) {
-    if (output.ready_from_ <= now) [[likely]]
+    if (output.ready_from_ <= now) [[likely]] {
+        ready_at_ = std::max(ready_at_, output.ready_from_);
         return false;
+    }
     gate_on(&output);
     waiting_ = true;
     return true;
@@ -87,6 +91,8 @@ inline bool Stage::must_wait_for(StreamOut& output, Cycle now) {
 
 inline StreamIn& Stage::arbitrate(Cycle now) {
     if (granted_) return *granted_;
+    if (offering_ != sole_offering_) [[unlikely]]
+        note_choice(now);
     for (std::uint64_t bits = std::rotr(offering_, turn_);; bits &= bits - 1) {
         const unsigned index = static_cast<unsigned>(std::countr_zero(bits) + turn_) % 64;
         if (inputs_[index]->head() > now) continue;
@@ -118,7 +124,7 @@ template <class Owner, auto Expire>
     timer.keep_acting(cycle, time, [&](Cycle now) {
         if (timer.due() > now) [[unlikely]]
             return timer.due();
-        timer.expiry_ = no_cycle;
+        timer.held_ += now - std::exchange(timer.expiry_, no_cycle);
         (static_cast<Owner*>(timer.block())->*Expire)(now);
         return timer.due();
     });

@@ -5,6 +5,7 @@
 #include "models/core/resource.h"
 #include "models/core/ring.h"
 #include "models/core/simulation.h"
+#include "models/core/snapshot.h"
 #include "models/core/stream.h"
 #include "models/ethernet/bit_errors.h"
 #include "models/ethernet/headers.h"
@@ -57,11 +58,19 @@ private:
             Time due;
             Packet frame;
         };
+
+        void show(Snapshot& snapshot, bool is_active) {
+            if (is_active && (*link_.loss > 0 || errors.possible() || *link_.reorder > 0))
+                snapshot.refuse("loses, damages or delays frames at random");
+            snapshot.serves(busy_until_, busy_.ps);
+        }
+
         void carry(Time now, Packet frame) {
             if (link_.state != State::up) [[unlikely]]
                 return link_.lose_while_down(now, std::move(frame));
             const Time from = std::max(now, busy_until_);
             busy_until_ = from + frame->wire_time + link_.gap_time;
+            busy_ += busy_until_ - from;
             wire_.use(from, busy_until_, frame->payload);
             if (frame->followed) [[unlikely]]
                 wire_.credit((busy_until_ - from).ps);
@@ -105,11 +114,13 @@ private:
         Random losses_;
         Random delays_;
         Time busy_until_;
+        Time busy_;
         Resource wire_;
         Counter frames_;
         Counter bytes_;
         Ring<Late> late_;
         std::optional<Timer> late_timer_;
+        Steady steady_{this, [this](Snapshot& snapshot, bool is_active) { show(snapshot, is_active); }};
     };
 
     class Plug final : public Port {

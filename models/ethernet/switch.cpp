@@ -6,6 +6,7 @@
 #include "models/core/fifo.h"
 #include "models/core/model.h"
 #include "models/core/resource.h"
+#include "models/core/snapshot.h"
 #include "models/core/stream.h"
 #include "models/ethernet/headers.h"
 #include "models/ethernet/jack.h"
@@ -35,7 +36,8 @@ private:
               sent(this, name + ".tx_frames", "Frames given a slot on the wire") {
             shares_state();
             rx.delay_by(*owner->latency, owner->stores);
-            if (*owner->heeds_pause) timer.emplace(this, picosecond_clock, calls<&SwitchPort::send_queued>);
+            if (!*owner->heeds_pause) return;
+            timer.emplace(this, picosecond_clock, calls<&SwitchPort::send_queued>).role = Timer::Role::is_vouched_for;
         }
 
         void send_queued(Cycle cycle) {
@@ -87,6 +89,13 @@ private:
             for (auto& [address, station] : device.stations) station.is_forgotten |= station.port == this;
         }
 
+        void show(Snapshot& snapshot) {
+            snapshot.same(sender_changes, "merges streams in an order that depends on the phases of clocks");
+            snapshot.ends_at(paused_until);
+            wire.show(snapshot);
+            buffer.show_items(snapshot);
+        }
+
         Switch& device;
         FrameIn rx;
         FrameOut tx;
@@ -99,6 +108,10 @@ private:
         // Without PAUSE, a frame gets its time on the wire as it comes, which needs no timer.
         std::optional<Timer> timer;
         Time paused_until;
+
+        const SwitchPort* last_sender = nullptr;
+        std::int64_t sender_changes = 0;
+        Steady steady{this, [this](Snapshot& snapshot, bool) { show(snapshot); }};
     };
 
     struct Station {
@@ -141,8 +154,17 @@ private:
     bool stores = *mode != cut_through;
     std::deque<SwitchPort> ports;
     std::unordered_map<MacAddress, Station> stations;
+    Steady steady{this, [this](Snapshot& snapshot, bool) { show_stations(snapshot); }};
 
     Time input_delay() const override { return *latency; }
+
+    void show_stations(Snapshot& snapshot) {
+        snapshot.same(std::ssize(stations));
+        for (auto& [address, station] : stations) {
+            snapshot.moves(station.seen);
+            snapshot.ends_at(station.seen + *ageing);
+        }
+    }
 
     void forward(Time now, SwitchPort& from, Packet frame) {
         if (frame->size() < frame::least_size || (stores && frame->bad_fcs)) [[unlikely]] {
@@ -157,7 +179,7 @@ private:
         SwitchPort* to = look_up(now, load_big<6>(frame->head() + frame::destination));
         if (!to) return flood(now, from, std::move(frame));
         if (to == &from) return filtered.deliver(std::move(frame));
-        transmit(now, *to, std::move(frame));
+        transmit(now, from, *to, std::move(frame));
     }
 
     void take_pause(Time now, SwitchPort& from, Packet frame) {
@@ -214,16 +236,17 @@ private:
         SwitchPort* previous = nullptr;
         for (SwitchPort& port : ports) {
             if (&port == &from || !port.jack.line().up) continue;
-            if (previous) transmit(now, *previous, copies.copy(*frame));
+            if (previous) transmit(now, from, *previous, copies.copy(*frame));
             previous = &port;
         }
         if (!previous) return filtered.deliver(std::move(frame));
-        transmit(now, *previous, std::move(frame));
+        transmit(now, from, *previous, std::move(frame));
     }
 
-    void transmit(Time now, SwitchPort& port, Packet frame) {
+    void transmit(Time now, const SwitchPort& from, SwitchPort& port, Packet frame) {
+        port.sender_changes += std::exchange(port.last_sender, &from) == &from ? 0 : 1;
         const std::int64_t stored = frame->size() + frame::fcs_size;
-        if (port.buffer.room(now.ps) < stored) [[unlikely]] {
+        if (port.buffer.room(now.ps, frame->swing(), frame->unsampled) < stored) [[unlikely]] {
             return overflow(now, std::move(frame), [&] {
                 if (stored > *buffer_size)
                     return fmt::format("Frames of {} bytes do not fit in a queue. Raise {}.", stored,

@@ -144,7 +144,7 @@ void Receiver::write(Time now, Waiting& head) {
         too_long_(now, std::move(head.frame), [&, room = buffer.length] {
             return fmt::format("Frames of {} bytes came for buffers of {}. Use longer buffers.", size, room);
         });
-    } else if (head.frame->timed) {
+    } else if (head.frame->timed > 0) {
         head.frame->count_as_waiting(now - head.arrived);
         buffered_.pass(*head.frame, now);
         head.frame->taken = now;
@@ -168,7 +168,7 @@ void Receiver::land(Time now) {
     Writing done = writing_.take();
     if (done.frame) {
         bus_.write(now, done.address, done.frame->bytes());
-        if (done.frame->timed) written_.pass(*done.frame, now);
+        if (done.frame->timed > 0) written_.pass(*done.frame, now);
         done.frame->timed = 0;
         delivered_.deliver(std::move(done.frame));
     }

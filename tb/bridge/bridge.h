@@ -31,8 +31,9 @@ public:
     /// What an input waits for, when time is paced.
     enum class Hold {
         nothing,
-        clock,  ///< until the twin has caught up with the wall clock
-        work    ///< the same, and then until it has settled
+        clock,   ///< until the twin has caught up with the wall clock
+        work,    ///< the same, and then until it has settled
+        traffic  ///< or until steady traffic has ended, however much sooner than by the wall clock
     };
 
     struct Identity {

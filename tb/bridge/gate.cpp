@@ -12,6 +12,7 @@ namespace {
 // Time moves in strides that grow from the first of these to the second. Between two, the gate looks at its sockets.
 constexpr Time first_stride = 10_us;
 constexpr Time longest_stride = 1_ms;
+constexpr Time longest_steady_stride = 1_s;  // which fast-forward skips
 
 // Ctrl-C and the peers' deadlines are looked at this often.
 constexpr Time longest_wait = 100_ms;
@@ -21,6 +22,9 @@ constexpr Time shortest_wait = 50_us;
 
 // A twin that is slower than real time needs many times this to answer.
 constexpr Time longest_catch_up = 2_s;
+
+// How far one read of a peer that polls can take the twin.
+constexpr Time longest_hurry = 600_s;
 
 }  // namespace
 
@@ -143,6 +147,9 @@ void Gate::move_paced(Time next, Time allowed) {
     for (End& end : ends_) {
         admitted |= admit_paced(end, next);
         if (end.due > now) due = std::min(due, end.due);
+        if (!is_hurrying(end, next)) continue;
+        step(next, end.due + longest_hurry);
+        return clock_.leap_to(Simulation::now());
     }
     if (admitted) return step(now, std::max(allowed, now));
     if (next < std::min(allowed, due)) return step(next, std::min(allowed, due));
@@ -173,13 +180,22 @@ bool Gate::admit_paced(End& end, Time next) {
         const Bridge::Hold hold = end.bridge.hold(*end.waiting);
         if (end.due == Time::never()) end.due = hold == Bridge::Hold::nothing ? now : catch_up_until(end);
         const Time settled = end.due + *end.identity.timing.settle;
-        if (now < end.due || (hold == Bridge::Hold::work && next <= settled && now < settled)) return count > 0;
+        if (now < end.due || is_hurrying(end, next) || (hold == Bridge::Hold::work && next <= settled && now < settled))
+            return count > 0;
         deliver(end, std::exchange(end.waiting, std::nullopt).value());
         end.due = Time::never();
         if (!end.identity.carries_frames) break;
         clock_.slip_to(now);
     }
     return true;
+}
+
+/// Peers that send frames keep real time, and would be left behind.
+bool Gate::is_hurrying(const End& end, Time next) const {
+    const Time now = Simulation::now();
+    return hurries && end.waiting && end.due <= now && now < end.due + longest_hurry && next < now + longest_stride &&
+           agenda.fast_forward.is_steady(now) && end.bridge.hold(*end.waiting) == Bridge::Hold::traffic &&
+           !carries_frames() && !has_remote_cards;
 }
 
 Time Gate::catch_up_until(const End& end) {
@@ -204,6 +220,7 @@ void Gate::deliver(End& end, net::Input input) {
     stall_reported_ = input.kind == net::Input::Kind::stalled;
     settled_at_ = now + *end.identity.timing.settle;
     stride_ = {};
+    agenda.fast_forward.disturb();
     end.bridge.handle(std::move(input));
 }
 
@@ -224,8 +241,10 @@ bool Gate::is_busy() const {
 
 /// Lets time pass until a little after the next activity, or until there is something to send.
 void Gate::step(Time next, Time limit) {
-    stride_ = std::clamp(stride_ * 2, first_stride, longest_stride);
-    host_.doze(std::min(next + stride_, limit), &output_ready_);
+    const bool is_steady = agenda.fast_forward.is_steady(Simulation::now());
+    stride_ =
+        std::clamp(stride_ * (is_steady ? 8 : 2), first_stride, is_steady ? longest_steady_stride : longest_stride);
+    host_.doze(std::min(next + stride_, limit), &output_ready_, true);
 }
 
 void Gate::flush() {

@@ -45,6 +45,9 @@ public:
     /// What those are doing is out of sight, so the twin never counts as still.
     bool has_remote_cards = false;
 
+    /// Whether a paced twin may outrun the wall clock for a peer that polls.
+    bool hurries = false;
+
 private:
     friend class Bridge;
 
@@ -75,6 +78,7 @@ private:
     void pass_idle_time(Time next, Time due);
     bool admit_paced(End& end, Time next);
     Time catch_up_until(const End& end);
+    bool is_hurrying(const End& end, Time next) const;
     void deliver(End& end, net::Input input);
     bool report_stall();
     bool is_busy() const;

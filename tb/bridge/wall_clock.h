@@ -18,6 +18,9 @@ public:
     /// run faster than the peer's next message.
     void slip_to(Time now) { slipped_ = std::max(slipped_, real_time() - now); }
 
+    /// Takes it that real time has come as far as `now`.
+    void leap_to(Time now) { start_.first += std::max(now - allowed(), Time{}); }
+
     void measure_lag(Time now) { greatest_lag_ = std::max(greatest_lag_, real_time() - now); }
     Time greatest_lag() const { return greatest_lag_; }
 

@@ -111,6 +111,12 @@ Json real_end_of(const Result::Bridge& bridge) {
             {"address", bridge.address},
             {"lag_s", bridge.lag ? Json(bridge.lag->seconds()) : Json()}};
 }
+
+Json fast_forward_of(const Result& result) {
+    const FastForward::Report& report = result.fast_forward;
+    return {{"jumps", report.jumps}, {"skipped_s", report.skipped.seconds()}, {"why_not", result.why_not_skipped()}};
+}
+
 Json check_of(const Result::Check& check) {
     return {{"expect", check.text}, {"evaluated", check.evaluated}, {"holds", check.holds}};
 }
@@ -170,6 +176,7 @@ std::string to_json(const Result& result) {
         {"host",
          {{"wall_time_s", result.wall_seconds},
           {"exact", result.exact},
+          {"fast_forward", fast_forward_of(result)},
           {"files", result.files},
           {"bridges", array_of(result.bridges, real_end_of)}}},
     };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/core/agenda.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
 
@@ -83,6 +84,7 @@ std::vector<std::string> Recorder::files() const {
 
 void Recorder::open(const std::filesystem::path& folder, const std::string& scenario, std::optional<Time> late) {
     window_.from = late.value_or(window_.from);
+    if (!files().empty()) agenda.fast_forward.spare(window_.from, window_.to);
     std::vector<std::unique_ptr<SignalWriter>> writers;
     if (options_.wave) writers.push_back(make_vcd_writer(folder, view_for(scenario)));
     if (options_.timeline) writers.push_back(make_timeline_writer(folder));
@@ -91,6 +93,7 @@ void Recorder::open(const std::filesystem::path& folder, const std::string& scen
 }
 
 void Recorder::close(Time end) {
+    if (!files().empty()) agenda.fast_forward.spare({}, end);
     for (PcapWriter& pcap : pcaps_) pcap.close(end);
     if (log_) log_->close(end);
 }

@@ -32,4 +32,8 @@ std::string Result::Comparison::tolerance_text() const {
                     : format_quantity(tolerance, unit == Unit::cycles ? Unit::ratio : unit);
 }
 
+std::string Result::why_not_skipped() const {
+    return fast_forward.skipped * 2 > simulated_time ? "" : fast_forward.obstacle;
+}
+
 }  // namespace twinbed

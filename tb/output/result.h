@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/core/fast_forward.h"
 #include "models/core/quantity.h"
 #include "platforms/node.h"
 
@@ -145,9 +146,13 @@ struct Result {
     std::vector<std::string> idle_variables;
     std::vector<std::string> files;
     bool exact = false;
+    FastForward::Report fast_forward;
     double wall_seconds = 0;
 
     const Figure* metric(const std::string& name) const;
+
+    /// Why fast-forward left much of the run to be simulated. Empty if it did not.
+    std::string why_not_skipped() const;
 };
 
 }  // namespace twinbed

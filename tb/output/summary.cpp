@@ -178,6 +178,18 @@ std::string findings(const Result& result) {
     return text;
 }
 
+/// Nobody asks why a short run was not faster.
+std::string fast_forward(const Result& result) {
+    const FastForward::Report& report = result.fast_forward;
+    std::string text;
+    if (report.jumps > 0)
+        text = fmt::format("  Skipped {} of steady traffic, in {} jumps\n", format_time(report.skipped), report.jumps);
+    if (const std::string why = result.why_not_skipped();
+        !why.empty() && result.wall_seconds > 2 && result.bridges.empty() && result.frames.sent > 1'000'000)
+        text += wrap(fmt::format("{} was skipped, because {}.", report.jumps > 0 ? "No more" : "Nothing", why), 2);
+    return text;
+}
+
 std::string missed_expectations(const Result& result) {
     std::string text;
     for (const Result::Check& check : result.expectations) {
@@ -206,7 +218,8 @@ std::string summarise(const Result& result) {
     text += section("A job's critical path", critical_path(result)) +
             section("Where a packet's time went", hops(result)) + section("Bottleneck", bottleneck(result)) +
             section("Frames", frames(result.frames)) + section("Bridges", bridges(result)) +
-            section("Findings", findings(result)) + section("Missed expectations", missed_expectations(result));
+            section("Fast-forward", fast_forward(result)) + section("Findings", findings(result)) +
+            section("Missed expectations", missed_expectations(result));
     return text +
            fmt::format("\n{}: {} simulated in {}{}\n",
                        styled(name_of(result.status), result.status == Status::passed ? Style::green : Style::red),

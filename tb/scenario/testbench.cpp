@@ -225,6 +225,8 @@ Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
     const auto started = std::chrono::steady_clock::now();
     folder_ = folder;
     watch_over(watch);
+    if (*settings_.fast_forward && !options_.exact) agenda.fast_forward.enable(platform_.declared<Declaration>());
+    outside_.gate().hurries = *settings_.hurry;
     if (console_) console_->open(folder);
     result_.status = simulate();
     close_console();
@@ -234,6 +236,7 @@ Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
     result_.idle_variables = scenario_.idle_variables;
     result_.seed = simulation().seed;
     result_.exact = simulation().exact;
+    result_.fast_forward = agenda.fast_forward.report();
     result_.simulated_time = Simulation::now();
     collect(platform_, steps_, result_);
     for (const Expectation& expectation : expectations_) {

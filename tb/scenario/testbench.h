@@ -19,7 +19,10 @@ struct RunSettings : Scope {
     Param<std::string> seed{this, "seed", "1", "The random seed, which --seed also sets"};
     Param<Time> time_limit{this, "time_limit", longest_run, "The run fails at this simulated time",
                            between(1_ns, longest_run)};
-    Param<bool> fast_forward{this, "fast_forward", true, "Allows jumps over steady traffic. No model makes one yet"};
+    Param<bool> fast_forward{this, "fast_forward", true, "Allows jumps over steady traffic"};
+    Param<bool> hurry{
+        this, "hurry", true,
+        "Lets a paced twin outrun the wall clock over steady traffic, for a client that keeps reading one register"};
 };
 
 /// A scenario's platform, steps, faults and expectations: built and checked, and then run once.

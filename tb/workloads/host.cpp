@@ -6,6 +6,7 @@
 #define SC_INCLUDE_DYNAMIC_PROCESSES
 #include <systemc>
 
+#include "models/core/agenda.h"
 #include "models/core/kernel_time.h"
 #include "models/core/simulation.h"
 
@@ -48,7 +49,7 @@ void Host::run_in_parallel(const std::vector<std::function<void()>>& programs) {
     take_turn();
 }
 
-void Host::take_turn() {
+void Host::take_turn(bool only_looks) {
     const auto& programs = kernel_->programs;
     const auto number = std::ranges::find(programs, sc_core::sc_get_current_process_handle()) - programs.begin();
     const auto ticket = kernel_->awake.emplace(sc_core::sc_delta_count(), number).first;
@@ -57,6 +58,7 @@ void Host::take_turn() {
     } while (ticket != kernel_->awake.begin() || kernel_->last_turn == sc_core::sc_delta_count());
     kernel_->awake.erase(ticket);
     kernel_->last_turn = sc_core::sc_delta_count();
+    if (!only_looks) agenda.fast_forward.disturb();
     if (heartbeat) heartbeat();
 }
 
@@ -75,7 +77,8 @@ void Host::let_others_finish() {
     }
     if (heartbeat) heartbeat();
 }
-void Host::doze(Time deadline, const Wake* wake) {
+
+void Host::doze(Time deadline, const Wake* wake, bool only_looks) {
     if (stopping_) return;
     sc_core::sc_event_or_list events = kernel_->stopped | kernel_->changed;
     if (wake) events |= wake->event();
@@ -84,7 +87,7 @@ void Host::doze(Time deadline, const Wake* wake) {
     } else {
         sc_core::wait(to_kernel(deadline - Simulation::now()), events);
     }
-    take_turn();
+    take_turn(only_looks);
 }
 
 bool Host::wait_until(Waiter waiter, const std::function<bool()>& holds, const Wake* wake, Time deadline) {

@@ -52,7 +52,8 @@ public:
     void let_others_finish();
 
     /// Sleeps until `deadline`, or until `wake` is raised or a host changes something.
-    void doze(Time deadline, const Wake* wake);
+    /// A program that `only_looks` on waking leaves steady traffic steady.
+    void doze(Time deadline, const Wake* wake, bool only_looks = false);
 
     /// Dozes until a condition holds, and says whether it does. It gives up at the deadline, or when the run is ended.
     bool wait_until(Waiter waiter, const std::function<bool()>& holds, const Wake* wake, Time deadline = Time::never());
@@ -77,7 +78,7 @@ public:
 private:
     struct Kernel;
 
-    void take_turn();
+    void take_turn(bool only_looks = false);
 
     std::unique_ptr<Kernel> kernel_;
     bool stopping_ = false;

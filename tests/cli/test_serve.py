@@ -83,6 +83,24 @@ def test_a_paced_run_settles_before_a_buffer_is_read_and_replays_bit_for_bit(twi
     assert p.replay(twinbed, recorded, *options).repeatable == recorded.repeatable
 
 
+@pytest.mark.parametrize("hurry", ["on", "off"])
+def test_a_client_that_keeps_reading_one_register_is_taken_to_the_end_of_a_steady_stream(twinbed, hurry):
+    packets = 10**8  # 12 s on the wire
+    with serving(twinbed, "alveo-pair", {"sim.hurry": hurry}, "--time", "paced") as server:
+        client = Client(server)
+        client.connect_cards()
+        began = time.monotonic()
+        client.write(NEAR, mode=PRODUCER, number_packets=packets, number_beats=22, CTRL=START)
+        counts = []
+        for _ in range(3):
+            time.sleep(0.05)
+            counts.append((client.read(f"{NEAR}.out_traffic_packets"), time.monotonic() - began))
+        server.interrupt()
+    keeps_time = [count <= seconds * 100e9 / 8 / 1474 for count, seconds in counts]
+    assert keeps_time[:2] == [True, True]
+    assert counts[2][0] == packets if hurry == "on" else keeps_time[2]
+
+
 def test_paced_time_follows_the_wall_clock_and_is_never_ahead(twinbed):
     began = time.monotonic()
     with serving(twinbed, "alveo-pair", None, "--time", "paced") as server:

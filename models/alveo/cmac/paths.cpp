@@ -27,6 +27,7 @@ Clock CmacSettings::derive_clock(const char* name, double hertz) const {
 CmacTx::CmacTx(Kernel* cmac, const CmacSettings& settings, KernelRegisters& registers, std::uint32_t base)
     : Block(cmac), cmac_(*cmac), settings_(settings), statistics(cmac, registers, base, CmacStatistics::Direction::tx) {
     in_.store_and_forward();
+    stage_.role = Stage::Role::is_vouched_for;  // it reads as the wire becomes free
 }
 
 void CmacTx::set_rate(BitRate rate) {
@@ -38,6 +39,10 @@ void CmacTx::set_rate(BitRate rate) {
     shortened_gap_time_ = wire_.time_for(shortened_gap);
     longest_crossing_ = mac_clock_.span(*settings_.crossing + 2) + word_clock_.span(2);
     next_marker_ = *markers_ ? marker_clock_.edge(0) : Time::never();
+    const Cycle crossing = *pad_latency_ + cmac_.clock.next_cycle(longest_crossing_);
+    const Cycle marker = cmac_.clock.next_cycle(marker_time_);
+    short_wait_ = crossing + 4;
+    long_wait_ = *depth_ - crossing - marker;
 }
 
 Time CmacTx::reaches_pcs(Cycle stored) const {
@@ -60,6 +65,9 @@ void CmacTx::send(Cycle now, StreamIn& in) {
 
     // The next frame is read in time to follow this one without a gap.
     const Cycle next_read = cmac_.clock.next_cycle(slot.end) - 1;
+    if (now - in.front_since() < short_wait_) last_short_wait_ = now;
+    // Until this frame's room is free, at most a beat can come in each cycle.
+    if (next_read - in.front_since() + 2 * beats > long_wait_) last_long_wait_ = now;
     Packet frame = in.take(now, 1, next_read);
     joiner_.complete(*frame);
     if (frame->size() < size) frame->resize(size);
@@ -78,11 +86,34 @@ Time CmacTx::pass_markers(Time start, Time wire_time) {
     start = std::max(start, pcs_free_at_);
     if (next_marker_ < start + wire_time) [[unlikely]] {
         const Time marker = marker_clock_.synchronize(start - marker_time_, 0);
+        if (marker >= start && marker < start + wire_time) last_full_marker_ = marker;
         if (marker < start + wire_time) start = std::min(start, marker) + marker_time_;
         next_marker_ = marker_clock_.synchronize(start + wire_time - marker_time_, 0);
     }
     pcs_free_at_ = start + wire_time + shortened_gap_time_;
     return start;
+}
+
+/// This is the only place at which one clock can hold back another.
+void CmacTx::cast_roles(Snapshot& snapshot) {
+    using Role = GatedTask::Role;
+    const bool wire_sets_pace = cmac_.clock.edge(last_short_wait_) < snapshot.start();
+
+    in_.cast_senders(wire_sets_pace ? Role::is_held : Role::sets_pace);
+    if (!wire_sets_pace && cmac_.clock.edge(last_long_wait_) >= snapshot.start())
+        snapshot.refuse("has a TX FIFO that is neither always backlogged nor far from full");
+    if (!wire_sets_pace || !*markers_) return;
+    // A saturated link further on keeps the longest delay that any frame has had. It must have had a whole marker's,
+    // and a jump must not land one marker on top of another.
+    const Time saturated_since = std::max(snapshot.calm_since(), cmac_.clock.edge(last_short_wait_));
+    if (last_full_marker_ < saturated_since || pcs_free_at_ > wire_.free_at()) snapshot.hold_off();
+}
+
+void CmacTx::show(Snapshot& snapshot) {
+    snapshot.jitters(longest_crossing_ + marker_time_ + cmac_.clock.span(2));
+    wire_.show(snapshot);
+    snapshot.moves(pcs_free_at_);
+    statistics.show(snapshot);
 }
 
 void CmacTx::discard(Packet frame) {
@@ -147,7 +178,7 @@ void CmacRx::forward(Time now, Packet&& frame) {
     frame->span = last - first + 1;
     frame->dest = 0;
     frame->user = 0;
-    const std::int64_t room = out_.room(first - lead_);
+    const std::int64_t room = out_.room_for(first - lead_, *frame);
     if (room < frame->beats()) [[unlikely]]
         return overflow(now, first, std::move(frame), room);
     out_.send(first + *settings_.crossing, std::move(frame));

@@ -83,9 +83,23 @@ class CmacTx : public Block {
     Time pcs_free_at_;
     Joiner joiner_;
 
+    // For fast-forward. Either the wire has a backlog that no jitter can use up, or the FIFO has room that none can
+    // fill.
+    Cycle long_wait_ = 0;
+    Cycle short_wait_ = 0;
+    Cycle last_short_wait_ = 0;
+    Cycle last_long_wait_ = 0;
+    Time last_full_marker_;  // that delayed a frame by all its length
+    Steady steady_{this, [this](Snapshot& snapshot, bool is_active) {
+                       if (is_active) cast_roles(snapshot);
+                       show(snapshot);
+                   }};
+
     void send(Cycle now, StreamIn& in);
     Time reaches_pcs(Cycle stored) const;
     Time pass_markers(Time start, Time wire_time);
+    void cast_roles(Snapshot& snapshot);
+    void show(Snapshot& snapshot);
     [[gnu::cold, gnu::noinline]] void discard(Packet frame);
 
 public:
@@ -119,6 +133,11 @@ class CmacRx : public Block {
     Clock mac_clock_ = settings_.derive_clock("rx", settings_.frequency->value);
     // This many kernel cycles before a frame's first beat is in the past, so all reads until then are known.
     Cycle lead_ = 1 + static_cast<Cycle>(std::ceil(cmac_.clock.frequency().value / mac_clock_.frequency().value));
+
+    Steady steady_{this, [this](Snapshot& snapshot, bool) {
+                       snapshot.jitters(mac_clock_.span(2) + cmac_.clock.span(2));
+                       statistics.show(snapshot);
+                   }};
 
     void receive(Time now, Packet frame);
     [[gnu::cold, gnu::noinline]] void note_damage(Time now, PacketData& frame);

@@ -72,6 +72,11 @@ void CmacStatistics::classify(std::int64_t size, bool bad_fcs, std::int64_t coun
     }
 }
 
+void CmacStatistics::show(Snapshot& snapshot) {
+    snapshot.same(live_[packets], "carries frames of several sizes");
+    snapshot.counts(usual_count_);
+}
+
 void CmacStatistics::tick() {
     classify(usual_size_, false, std::exchange(usual_count_, 0));
     snapshot_ = std::exchange(live_, {});

@@ -27,6 +27,8 @@ public:
     /// Makes the counts since the last tick readable, and starts again from 0.
     void tick();
 
+    void show(Snapshot& snapshot);
+
 private:
     enum Index {
         packets,

@@ -59,6 +59,7 @@ class Transmitter : public NetworkBlock {
     Finding deadlock_{this, "payload-too-large", "A payload did not fit in the UDP TX FIFO"};
     Joiner joiner_{*depth_ * beat_bytes};
     double stall_owed_ = 0;
+    Steady steady_{this, [this](Snapshot& snapshot, bool) { show(snapshot); }};
 
     Param<double> stall(int beats, double cycles);
     Cycle cycles_with_stall(std::int64_t frame_size);
@@ -67,6 +68,7 @@ class Transmitter : public NetworkBlock {
     void add_udp_headers(PacketData& packet, const NetworkTables::Socket& socket) const;
     void send_ip(Cycle now, Packet&& packet, ethernet::IpAddress destination);
     void emit(Cycle now, Packet&& frame);
+    void show(Snapshot& snapshot);
     [[gnu::cold, gnu::noinline]] void ask_instead(Cycle now, Packet packet, ethernet::IpAddress next_hop);
     [[gnu::cold, gnu::noinline]] void deadlock(Cycle now);
 
@@ -107,7 +109,9 @@ class Receiver : public NetworkBlock {
     Drop damaged_{this, "damaged-header", "Frames with bit errors that matched no protocol or socket"};
     bool has_user_ = kernel.by_revision(false, true);
     Joiner joiner_;
+    Steady steady_{this, [this](Snapshot& snapshot, bool) { show(snapshot); }};
 
+    void show(Snapshot& snapshot);
     void receive(Cycle now, StreamIn& in);
     StreamOut* output_for(std::span<const std::uint8_t> frame);
     void deliver(Cycle now, Packet&& packet);

@@ -21,6 +21,12 @@ Receiver::Receiver(Kernel* kernel, NetworkTables& tables) : NetworkBlock(kernel,
     to_app_.meter_exit(tables.meters.to_app);
 }
 
+void Receiver::show(Snapshot& snapshot) {
+    NetworkMeters& meters = tables.meters;
+    for (StreamMeter* meter : {&meters.from_cmac, &meters.classified, &meters.udp_in, &meters.to_app})
+        meter->show(snapshot, clock);
+}
+
 StreamOut* Receiver::output_for(std::span<const std::uint8_t> frame) {
     if (frame.size() < frame::header_size + udp_over_ip_size) return nullptr;
     const std::uint64_t type = load_big<2>(&frame[frame::type]);

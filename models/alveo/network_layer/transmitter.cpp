@@ -31,6 +31,13 @@ Cycle Transmitter::cycles_with_stall(std::int64_t frame_size) {
     return cycles_for(frame_size) + stalled;
 }
 
+void Transmitter::show(Snapshot& snapshot) {
+    snapshot.same(std::bit_cast<std::int64_t>(stall_owed_));
+    NetworkMeters& meters = tables.meters;
+    for (StreamMeter* meter : {&meters.from_app, &meters.udp_out, &meters.resolved, &meters.arp_out, &meters.to_cmac})
+        meter->show(snapshot, clock);
+}
+
 void Transmitter::hold_ip() {
     for (StreamIn* in : {&from_app_, &icmp}) in->pause("holds IP packets back until its ARP scan ends");
 }

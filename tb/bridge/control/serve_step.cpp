@@ -38,6 +38,9 @@ private:
     std::deque<Session> sessions;
     int failures = 0;
 
+    std::optional<std::pair<int, std::uint64_t>> last_read;  // its device and address
+    int repeated_reads = 0;
+
     void prepare() override {
         address = listen.blamed_for([&] { return net::Address::parse(*listen); });
         service.emplace(*lab);
@@ -70,9 +73,19 @@ private:
         return decode<Request>(input.bytes).operation;
     }
 
+    /// Two reads of a counter may be to measure a rate by the wall clock. A third is taken as waiting for it.
+    bool is_polling(const net::Input& input) const { return repeated_reads >= 2 && read_of(input) == last_read; }
+
+    static std::optional<std::pair<int, std::uint64_t>> read_of(const net::Input& input) {
+        if (operation_of(input) != Operation::read) return std::nullopt;
+        const auto request = decode<Request>(input.bytes);
+        return std::pair(int{request.device}, request.address);
+    }
+
     Hold hold(const net::Input& input) const override {
         const Operation operation = operation_of(input).value_or(Operation::cancel);
         if (operation == Operation::read_buffer) return Hold::work;
+        if (is_polling(input)) return Hold::traffic;
         return operation == Operation::cancel ? Hold::nothing : Hold::clock;
     }
 
@@ -81,6 +94,9 @@ private:
     }
 
     void handle(net::Input input) override {
+        const auto read = read_of(input);
+        const bool is_repeat = std::exchange(last_read, read) == read;
+        repeated_reads = read ? 1 + (is_repeat ? std::min(repeated_reads, 1) : 0) : 0;
         const auto own = std::ranges::find(sessions, input.peer, &Session::peer);
         const std::optional<Operation> operation = operation_of(input);
         if (input.kind == net::Input::Kind::stalled) {
