@@ -39,6 +39,7 @@ def filled(twinbed, name, card, data):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_calls_agree_with_a_byte_array(twinbed, seed):
+    """Copies share pages, which later calls change on either side. With --exact they share none."""
     rng = random.Random(seed)
     block, size = rng.choice([512, 512, 4096]), 3 * MIB  # more than one page of PRPs can name
     settings = {"ssd": PRESETS[seed % len(PRESETS)], "ssd.block_size": block, "ssd.mdts": [0, 1, 5, 9][seed % 4]}
@@ -50,6 +51,8 @@ def test_random_calls_agree_with_a_byte_array(twinbed, seed):
         op, card = rng.choice(["read", "read", "write", "write", "write", "trim", "zero"]), rng.choice(list(memory))
         length = block * rng.randint(1, rng.choice([2, 20, 300, size // block]))
         offset, skip = (block * rng.randint(0, (size - length) // block) for _ in range(2))
+        if rng.random() < 0.5:
+            offset, skip = offset // (4 * KIB) * 4 * KIB, skip // (4 * KIB) * 4 * KIB
         call = {"offset": base + offset, "size": length, "completion": rng.choice(["interrupt", "poll"])}
         if op == "read":
             memory[card][skip : skip + length] = drive[offset : offset + length]
@@ -59,10 +62,12 @@ def test_random_calls_agree_with_a_byte_array(twinbed, seed):
             call |= {"buffer": f"on_{card}", "skip": skip}
         steps.append(io(f"call{number}", op, **call))
     steps += [{"save": "on_host"}, {"save": "on_gpu"}, {"nvme.save": {"offset": base, "size": size}}]
-    result = play(twinbed, steps, settings)
+    scenario = twinbed.scenario(steps, "ssd-host")
+    result, exact = (twinbed.run(scenario, settings, *mode) for mode in ([], ["--exact"]))
     assert not result.codes
+    assert result.repeatable == exact.repeatable
     expected = {"drive": drive, "on_host": memory["host"], "on_gpu": memory["gpu"]}
-    assert [name for name, data in expected.items() if result.saved(name) != data] == []
+    assert [name for name, data in expected.items() if not result.saved(name) == exact.saved(name) == data] == []
 
 
 def test_a_loaded_file_can_be_read_and_saved(twinbed):

@@ -32,7 +32,6 @@ bool PcopybwPair::open() {
 }
 
 void PcopybwPair::for_pattern(const std::function<void(std::int64_t, std::span<std::uint32_t>)>& visit) const {
-    constexpr std::int64_t piece = 256_KiB;
     Random random("pcopybw " + drive_.ssd().path());
     std::vector<std::uint32_t> words;
     for (std::int64_t place = 0; place < options_.copy_size && !interrupt_requested(); place += piece) {
@@ -46,10 +45,14 @@ void PcopybwPair::for_pattern(const std::function<void(std::int64_t, std::span<s
 void PcopybwPair::spoil(Way way) {
     drive_.machine().memory().clear(bounce_, options_.copy_size);
     if (!way.reads) return drive_.ssd().data().clear(result_.start, options_.copy_size);
-    for_pattern([&](std::int64_t place, std::span<std::uint32_t> words) {
-        std::ranges::fill(words, 0xDEAD'BEEF);
-        gpu_.memory().write(buffer_.address + options_.offset + place, bytes_of(words));
-    });
+    // Copies of one piece share its pages.
+    const std::uint64_t start = buffer_.address + options_.offset;
+    const std::int64_t size = options_.copy_size / 4 * 4;
+    std::vector<std::uint32_t> words(std::min(piece, size) / 4, 0xDEAD'BEEF);
+    SparseMemory filling;
+    filling.write(start, bytes_of(std::span(words)));
+    for (std::int64_t place = 0; place < size; place += piece)
+        gpu_.memory().copy(start + place, filling, start, std::min(piece, size - place));
 }
 
 std::optional<PcopybwPair::Failure> PcopybwPair::copy(Way way, Time setup) {

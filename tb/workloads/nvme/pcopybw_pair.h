@@ -48,6 +48,8 @@ public:
     Drive& drive() const { return drive_; }
 
 private:
+    static constexpr std::int64_t piece = 256_KiB;  // of the data, as it is made and checked
+
     void copy_with_gpu(gpu::Copy::Direction direction);
 
     /// Visits the pattern a piece at a time, with the place of each.

@@ -10,32 +10,41 @@
 namespace twinbed {
 namespace {
 
-TEST(SparseMemory, ActsLikeAnArray) {
+/// Half of its copies can share pages, which are then written, cleared and copied again on either side.
+void compare_with_arrays(std::uint64_t seed) {
     constexpr std::uint64_t base = 0x7FFF'FFFF'B000;  // a table of pages ends inside the range
-    std::array<SparseMemory, 2> memories;
-    std::array<std::vector<std::uint8_t>, 2> plain;
-    plain.fill(std::vector<std::uint8_t>(40'000));
-    Random random(4, "memory");
-    for (int trial = 0; trial < 600; ++trial) {
-        const std::size_t own = random.below(2);
-        const std::int64_t at = random.below(2) == 0 ? random.below(30'000) : 4096 * random.below(7);
-        const std::span part = std::span(plain[own]).subspan(at, random.below(10'000));
-        const std::int64_t action = random.below(4);
+    std::array<SparseMemory, 3> memories;
+    std::array<std::vector<std::uint8_t>, 3> plain;
+    plain.fill(std::vector<std::uint8_t>(42'000));
+    Random random(seed, "memory");
+    for (int trial = 0; trial < 300; ++trial) {
+        const std::size_t own = random.below(3);
+        const std::int64_t at = random.below(2) == 0 ? random.below(28'000) : 4096 * random.below(7);
+        const std::span part = std::span(plain[own]).subspan(at, random.below(random.below(2) == 0 ? 13'000 : 1000));
+        const std::int64_t action = random.below(6);
         std::ranges::fill(part, 0);
         if (action == 0) {
             memories[own].clear(base + at, part.size());
-        } else if (action == 1) {
-            const std::int64_t from = random.below(30'000);
-            std::copy_n(plain[1 - own].begin() + from, part.size(), part.begin());
-            memories[own].copy(base + at, memories[1 - own], base + from, part.size());
+        } else if (action <= 2) {
+            const std::size_t other = (own + 1 + random.below(2)) % 3;
+            const std::int64_t from = action == 1 ? random.below(28'000) : 4096 * random.below(7) + at % 4096;
+            std::copy_n(plain[other].begin() + from, part.size(), part.begin());
+            memories[own].copy(base + at, memories[other], base + from, part.size());
         } else {
-            if (action == 2) random.fill(part);
+            if (action > 3) random.fill(part);
             memories[own].write(base + at, part);
         }
-        std::vector<std::uint8_t> read(plain[own].size(), 0xAA);
-        memories[own].read(base, read);
-        ASSERT_EQ(read, plain[own]) << "trial " << trial;
+        for (std::size_t one = 0; one < memories.size(); ++one) {
+            std::vector<std::uint8_t> read(plain[one].size(), 0xAA);
+            memories[one].read(base, read);
+            ASSERT_TRUE(read == plain[one]) << "seed " << seed << ", trial " << trial;
+        }
     }
+}
+
+TEST(SparseMemory, ActsLikeAnArray) {
+    const char* wanted = std::getenv("TWINBED_SEEDS");
+    for (std::uint64_t seed = 0; seed < (wanted ? std::stoull(wanted) : 10); ++seed) compare_with_arrays(seed);
 }
 
 TEST(SparseMemory, KeepsOnlyWhatIsNotZero) {
