@@ -51,7 +51,9 @@ private:
     double picoseconds_per_unit_ = 1;
     int users_ = 0;
 
-    // While the shares are worked out: the part of its time that is left, and what the open claims need per byte.
+    // While the shares are worked out: the part of its time that its users would take if each ran as it does alone, the
+    // part that is left, and what the open claims need per byte.
+    double wanted_ = 0;
     double spare_ = 0;
     double claimed_ = 0;
 };

@@ -19,10 +19,10 @@ void Sharing::book(Time now) {
 }
 
 void Sharing::plan() {
-    if (active_.size() == 1) {
-        active_.front()->run_alone();
-    } else {
-        share_fairly();
+    for (Channel* channel : active_) channel->run_alone();
+    if (active_.size() > 1) {
+        find_rivals();
+        if (!open_.empty()) share_fairly();
     }
     Time next = Time::never();
     for (Channel* channel : active_) {
@@ -32,6 +32,25 @@ void Sharing::plan() {
     timer_.set(next.ps);
 }
 
+/// Opens the channels that may hold each other back. The others keep the rate that they have alone.
+void Sharing::find_rivals() {
+    constexpr double nearly_full = 1 - 1e-9;
+    for (const Channel* channel : active_) {
+        for (const Channel::Claim& claim : channel->claims_) claim.capacity->wanted_ = 0;
+    }
+    for (const Channel* channel : active_) {
+        for (const Channel::Claim& claim : channel->claims_)
+            claim.capacity->wanted_ += channel->rate_ * channel->time_per_byte(claim);
+    }
+    const auto is_contested = [](const Channel::Claim& claim) {
+        return claim.capacity->users_ > 1 && claim.capacity->wanted_ > nearly_full;
+    };
+    open_.clear();
+    for (Channel* channel : active_) {
+        if (std::ranges::any_of(channel->claims_, is_contested)) open_.push_back(channel);
+    }
+}
+
 /// Raises all rates together until a capacity is full, settles the channels that use it, and goes on with the others.
 [[gnu::noinline]] void Sharing::share_fairly() {
     const auto for_each_claim = [this](auto visit) {
@@ -39,7 +58,6 @@ void Sharing::plan() {
             for (const Channel::Claim& claim : channel->claims_) visit(*claim.capacity, channel->time_per_byte(claim));
         }
     };
-    open_ = active_;
     double settled = 0;
     for_each_claim([](Capacity& capacity, double) { capacity.spare_ = 1; });
     while (!open_.empty()) {

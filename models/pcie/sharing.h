@@ -32,6 +32,7 @@ public:
 private:
     void advance(Time now);
     void plan();
+    void find_rivals();
     void share_fairly();
     void end_transfers(Cycle now);
 
