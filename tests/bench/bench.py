@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import bridges
+import bulk
 import mcu
 import scale
 
@@ -29,7 +30,7 @@ class Case:
     payload: int
 
 
-PARTS = ["speed", "scale", "service", "storage", "mcu", "bridges", "opencl", "runs"]
+PARTS = ["speed", "scale", "service", "storage", "bulk", "mcu", "bridges", "opencl", "runs"]
 
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
@@ -169,6 +170,9 @@ class Bench:
             rounds = [self.timed_result(command) for _ in range(self.rounds)]
             rates = [result["counters"]["ssd.reads"] / seconds / 1e6 for seconds, result in rounds]
             print_row(f"Random reads of 4 KiB a second, at depth {depth}", rates, " million")
+
+    def print_bulk(self) -> None:
+        bulk.Bulk(self.command, cpu_seconds, self.folder, self.rounds).print_tables()
 
     def print_mcu(self) -> None:
         mcu.Mcu(self.command, cpu_seconds, self.folder, self.rounds).print_tables()
