@@ -21,6 +21,7 @@ twinbed_layer(mcu
     jit/floats.cpp
     jit/integers.cpp
     jit/jit.cpp
+    jit/seats.cpp
     jit/translator.cpp
     loop_prover.cpp
     mapping.cpp

@@ -14,6 +14,8 @@ constexpr int block_cycles = 64;
 /// A program that jumps all over its memory must not fill ours.
 constexpr std::size_t most_blocks = 100'000;
 
+constexpr int most_patience = 2000;
+
 /// Handlers go on for at most this many cycles. That bounds the depth of their calls, where the compiler has not made
 /// them jumps.
 constexpr std::int64_t longest_chain = 4096;
@@ -108,14 +110,13 @@ std::int64_t Blocks::run_or_compile(std::int64_t budget) {
 
 const Op& Blocks::fetch() {
     fetched_ = &singles_[hart_.pc / 2 % singles_.size()];
-    std::array<std::uint8_t, 4> bytes{};
-    const bool can_keep = !simulation().exact && space_.read(hart_.pc, bytes);
-    const auto word = static_cast<std::uint32_t>(load_little<4>(bytes.data()));
     std::vector<Op>& ops = fetched_->ops;
-    if (can_keep && !ops.empty() && ops.front().pc == hart_.pc && fetched_->word == word) return ops.front();
+    const bool is_kept = fetched_->word && ops.front().pc == hart_.pc && !simulation().exact;
+    if (is_kept && fetched_->word == load_little<4>(hart_.memory + hart_.pc)) return ops.front();
     ops.clear();
     build(ops, hart_.pc, true);
-    fetched_->word = word;
+    std::array<std::uint8_t, 4> bytes{};
+    fetched_->word = space_.read(hart_.pc, bytes) ? std::optional(load_little<4>(bytes.data())) : std::nullopt;
     fetched_->spent = &profile_[hart_.pc];
     return ops.front();
 }
@@ -151,6 +152,9 @@ const Profile& Blocks::profile() {
 }
 
 void Blocks::forget_all() {
+    // Compiling does not pay for a program that keeps rewriting itself.
+    if (jit_ && jit_->has_code() && space_.code_has_changed() && jit_after_ < most_patience)
+        jit_after_ += jit_after_ / 2;
     profile();
     blocks_.clear();
     recent_ = {};

@@ -66,7 +66,7 @@ private:
     /// One instruction, and the end of a block after it.
     struct Single {
         std::vector<Op> ops;
-        std::uint32_t word = 0;  // from which it was decoded
+        std::optional<std::uint64_t> word;  // from which it was decoded, if all of that is memory
         Spent* spent = nullptr;
     };
 

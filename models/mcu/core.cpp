@@ -41,10 +41,11 @@ void Core::end(Ending ending) {
     // What the core does may give a device work, so the next event is looked up again after each stop.
     const auto event = [this] { return own_cycle(agenda.undisturbed_until()); };
     Cycle before = event();
+    int stops_left = 2048;  // they take the host long, and the run has to stay responsive
     do {
         advance(before, until - origin_);
         before = event();
-    } while (!ending_ && cycles_ < std::min(before, until - origin_));
+    } while (!ending_ && --stops_left > 0 && cycles_ < std::min(before, until - origin_));
     if (ending_) parts_.function.end(now());
 }
 
@@ -58,13 +59,10 @@ void Core::advance(Cycle event, Cycle roughly) {
     }
     if (parts_.function.recorded()) show_function();
     if (cycles_ >= next_proof_) begin_proof();
-    if (prover_) return step_and_prove();
     const Cycle limit = std::min({event, interrupt, next_proof_});
     const Cycle room = limit - cycles_ - blocks_.overrun();
-    if (room <= 0 || stops_ || is_resuming_ || simulation().exact) {
-        blocks_.fetch();
-        return step();
-    }
+    if (stops_ || is_resuming_) return take_steps(cycles_);
+    if (prover_ || room <= 0 || simulation().exact) return take_steps(limit);
     if (cycles_ >= next_look_) return look_for_wait(limit);
     cycles_ += blocks_.run(parts_.function.recorded() ? 0 : std::min({room, roughly - cycles_, next_look_ - cycles_}));
     if (const Op* op = std::exchange(hart_.stopped_before, nullptr)) execute(*op);
@@ -76,11 +74,27 @@ void Core::take_interrupt() {
     if (prover_) prove({.instruction = {.length = 0}, .pc = trap.pc, .trapped = true});
 }
 
-/// Executes the instruction that has been fetched.
-void Core::step() {
+/// Takes one, and goes on while that is all that advance() would do.
+void Core::take_steps(Cycle limit) {
+    const bool may_go_on = !debugger_ && !parts_.function.recorded() && !simulation().exact;
+    const bool proves = prover_ != nullptr;
+    bool was_plain = true;
+    do {
+        const Op& op = blocks_.fetch();
+        was_plain = proves ? step_and_prove(op) : step();
+    } while (was_plain && may_go_on && cycles_ < limit && proves == (prover_ != nullptr));
+}
+
+/// Executes the instruction that has been fetched. Returns whether its handler was enough.
+bool Core::step() {
     cycles_ += blocks_.step();
-    if (const Op* op = std::exchange(hart_.stopped_before, nullptr)) return execute(*op);
-    is_resuming_ = false;
+    const Op* op = std::exchange(hart_.stopped_before, nullptr);
+    if (op) {
+        execute(*op);
+    } else {
+        is_resuming_ = false;
+    }
+    return !op;
 }
 
 void Core::let_debugger_in(const AddressSpace::Watch* watch) {

@@ -59,7 +59,8 @@ public:
     /// The program and the environment must outlast it. It starts at the cycle `origin` of the clock.
     Core(const Parts& parts, const Program& program, MemoryMap map, Environment& environment, Cycle origin);
 
-    /// Runs at least one instruction, and on until about the cycle `until`, or exactly until something else happens.
+    /// Runs at least one instruction, and on until about the cycle `until` at most, or exactly until something else
+    /// happens.
     void run(Cycle until);
 
     /// The cycle of the clock at which its next instruction begins.
@@ -107,7 +108,8 @@ private:
         return time == Time::never() ? no_cycle : parts_.clock.next_cycle(time) - origin_;
     }
     void advance(Cycle event, Cycle roughly);
-    void step();
+    void take_steps(Cycle limit);
+    bool step();
     void let_debugger_in(const AddressSpace::Watch* watch);
     void show_function();
     void take_interrupt();
@@ -115,7 +117,7 @@ private:
     // Finding out that it will never end, in core_endless.cpp.
     bool expects_interrupt() const;
     void begin_proof();
-    void step_and_prove();
+    bool step_and_prove(const Op& op);
     void prove(const LoopProver::Step& step);
     bool reads_a_clock(const Op& op, std::uint32_t address) const;
     void end_in_loop(const std::vector<LoopProver::Step>& turn);
@@ -126,10 +128,11 @@ private:
     // Skipping the turns of a loop that waits, in core_waiting.cpp.
     void look_for_wait(Cycle limit);
     void note_poll();
-    bool record(Turn& turn, Cycle& limit);
+    bool record(Turn& turn, Cycle& limit, const std::function<bool()>& is_done);
+    bool admit(Turn& turn, Turn::Step& step, Cycle& limit);
     bool admit_access(Turn& turn, Turn::Step& step);
     bool admit_csr(Turn::Step& step, Cycle& limit) const;
-    void skip(const Turn& turn, std::int64_t turns);
+    std::int64_t skip_alike(Turn& turn, Cycle limit);
 
     // The instructions that blocks leave to the core, in core_special.cpp.
     void execute(Op op);

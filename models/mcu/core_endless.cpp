@@ -39,16 +39,16 @@ void Core::begin_proof() {
         prover_ = std::make_unique<LoopProver>(hart_, csrs_, space_, std::max(pause / shortest_proof, shortest_proof));
 }
 
-void Core::step_and_prove() {
-    const Op op = blocks_.fetch();
+bool Core::step_and_prove(const Op& op) {
     const std::uint32_t address = hart_.x(op.rs1) + op.immediate;
     const std::int64_t traps = traps_;
     if (op.kind == Kind::store || op.kind == Kind::atomic) prover_->remember(address, op.access_size());
     const bool is_clock = reads_a_clock(op, address);
     had_effect_ = false;
-    step();
+    const bool is_plain = step();
     if (had_effect_ || expects_interrupt() || now() >= proof_timer_) prover_.reset();
     if (prover_) prove({op, op.pc, address, traps_ != traps, is_clock});
+    return is_plain;
 }
 
 void Core::prove(const Step& step) {

@@ -8,6 +8,11 @@ constexpr std::size_t longest_turn = 100;
 // A look takes single steps, so they get rarer while they find nothing.
 constexpr Cycle least_between_looks = 1 << 9;
 constexpr Cycle most_between_looks = 1 << 20;
+constexpr int most_tries = 4;
+
+// In the time of a look, the host runs about this many turns.
+constexpr std::int64_t turns_that_pay = 4096;
+constexpr std::int64_t turns_that_pay_in_a_poll = 64;
 
 /// The greatest number from `least` to `most` for which something holds, or `least`.
 template <class Holds>
@@ -26,51 +31,49 @@ std::int64_t greatest(std::int64_t least, std::int64_t most, Holds holds) {
 /// Reading a device or a CSR hints at a wait, and takes the host as long as hundreds of other instructions.
 void Core::note_poll() { next_look_ -= least_between_looks; }
 
-/// Takes one turn of the loop that the core may be in, and skips those that are sure to be like it. No instruction may
-/// begin at `limit` or later.
+/// Skips turns of the loop that the core may be in. No instruction may begin at `limit` or later.
 void Core::look_for_wait(Cycle limit) {
-    const Cycle start = cycles_;
-    const std::uint64_t first_tick = parts_.clint.mtime(now());
-    Turn turn(hart_, space_);
-    std::int64_t skipped = 0;
+    bool has_paid = false;
     // A waveform shows every access.
-    if (!Probe::any_recorded() && record(turn, limit)) {
-        const auto repeats = [&](std::int64_t turns) {
-            const Time end = parts_.clock.edge(origin_ + start + turns * turn.cycles());
-            return turn.repeats(turns, static_cast<std::int64_t>(parts_.clint.mtime(end) - first_tick));
-        };
-        skipped = greatest(2, (limit - start) / turn.cycles(), repeats) - 2;
-        if (skipped > 0) skip(turn, skipped);
+    for (int tries = 0; tries < most_tries && !Probe::any_recorded(); ++tries) {
+        const std::uint32_t first_pc = hart_.pc;
+        Turn turn(hart_, space_);
+        if (!record(turn, limit, [&] { return hart_.pc == first_pc; })) break;
+        const std::int64_t skipped = skip_alike(turn, limit);
+        has_paid = skipped >
+                   (std::ranges::any_of(turn.steps(), &Turn::Step::polls) ? turns_that_pay_in_a_poll : turns_that_pay);
+        if (skipped > 0 || std::ranges::none_of(turn.steps(), &Turn::Step::reads_clock)) break;
+        // The turn may have begun between reading the time and going by it.
+        Turn part(hart_, space_);
+        if (!record(part, limit, [&] { return part.steps().back().op.kind == Kind::branch; })) break;
     }
-    // It has paid if it spared the host more than it took, which is about as much as running that many turns.
-    const bool polls = std::ranges::any_of(
-        turn.steps(), [](const Turn::Step& step) { return step.reads_device || step.op.kind == Kind::csr; });
-    const bool has_paid = skipped > (polls ? 64 : 4096);
     between_looks_ = std::clamp(has_paid ? 0 : 2 * between_looks_, least_between_looks, most_between_looks);
     next_look_ = cycles_ + between_looks_;
 }
 
-/// Takes single steps until the core is back where it was. Returns false before any that a turn cannot hold.
-bool Core::record(Turn& turn, Cycle& limit) {
-    const std::uint32_t first_pc = hart_.pc;
+/// Takes single steps until it is done. Returns false before any that a turn cannot hold.
+bool Core::record(Turn& turn, Cycle& limit, const std::function<bool()>& is_done) {
     const std::int64_t traps = traps_;
     do {
         if (cycles_ >= limit || turn.steps().size() == longest_turn || blocks_.is_breakpoint(hart_.pc)) return false;
         const Op& op = blocks_.fetch();
         Turn::Step next{op, hart_.x(op.rs1), op.opcode() == opcode::with_immediate ? op.immediate : hart_.x(op.rs2)};
-        if (std::max({op.rd, op.rs1, op.rs2}) >= reg::f0) return false;
-        const bool is_admitted = op.kind == Kind::csr
-                                     ? admit_csr(next, limit)
-                                     : op.run != stop_before && (!op.accesses_memory() || admit_access(turn, next));
-        if (!is_admitted) return false;
+        if (!admit(turn, next, limit)) return false;
         const Cycle before = cycles_;
         step();
         if (traps_ != traps) return false;
         next.cycles = cycles_ - before;
         turn.add(next);
-    } while (hart_.pc != first_pc);
+    } while (!is_done());
     turn.close();
     return true;
+}
+
+bool Core::admit(Turn& turn, Turn::Step& step, Cycle& limit) {
+    const Op& op = step.op;
+    if (op.kind == Kind::csr) return admit_csr(step, limit);
+    if (op.run == stop_before || std::max({op.rd, op.rs1, op.rs2}) >= reg::f0) return false;
+    return !op.accesses_memory() || admit_access(turn, step);
 }
 
 bool Core::admit_access(Turn& turn, Turn::Step& step) {
@@ -110,8 +113,17 @@ bool Core::admit_csr(Turn::Step& step, Cycle& limit) const {
     return !writes;
 }
 
-/// Counts some turns without taking them, and then takes one.
-void Core::skip(const Turn& turn, std::int64_t turns) {
+/// After a turn, counts those that are sure to be like it without taking them, except for the last. Returns how many.
+std::int64_t Core::skip_alike(Turn& turn, Cycle limit) {
+    const Cycle start = cycles_ - turn.cycles();
+    const auto mtime_after = [&](std::int64_t turns) {
+        return parts_.clint.mtime(parts_.clock.edge(origin_ + start + turns * turn.cycles()));
+    };
+    const auto repeats = [&](std::int64_t turns) {
+        return turn.repeats(turns, static_cast<std::int64_t>(mtime_after(turns) - mtime_after(0)));
+    };
+    const std::int64_t turns = greatest(2, (limit - start) / turn.cycles(), repeats) - 2;
+    if (turns == 0) return 0;
     turn.skip(turns);
     for (const Turn::Step& one : turn.steps()) {
         spend(one.op.pc, {turns, turns * one.cycles});
@@ -121,6 +133,7 @@ void Core::skip(const Turn& turn, std::int64_t turns) {
         blocks_.fetch();
         step();
     }
+    return turns;
 }
 
 }  // namespace twinbed::mcu

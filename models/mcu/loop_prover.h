@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "models/mcu/address_space.h"
 #include "models/mcu/csrs.h"
@@ -34,13 +33,29 @@ public:
     const std::vector<Step>& steps() const { return steps_; }
 
 private:
+    /// A set of addresses, with a bit for each.
+    class Addresses {
+    public:
+        bool empty() const { return lines_.empty(); }
+        bool has_any(std::uint32_t address, int size) const;
+        void set(std::uint32_t address, int size, bool are_in);
+        void add(const Addresses& more);
+        bool operator==(const Addresses&) const = default;
+
+    private:
+        std::map<std::uint32_t, std::uint64_t> lines_;  // none is 0
+    };
+
     /// What may differ from one turn to the next.
     struct Unsure {
         std::bitset<reg::count> registers;
-        std::set<std::uint32_t> bytes;
+        Addresses bytes;
+
+        bool operator==(const Unsure&) const = default;
     };
 
     bool repeats();
+    bool fails_by_registers(Unsure unsure);
     bool follow_turn(Unsure& unsure);
     static bool follow(const Step& step, Unsure& unsure);
     std::uint8_t byte_at(std::uint32_t address) const;
@@ -54,8 +69,9 @@ private:
     std::array<std::uint64_t, reg::count> first_registers_ = hart_.registers;
     Csrs::State first_csrs_ = csrs_.state;
     std::pair<Hart::Floats, int> first_fpu_{hart_.floats, hart_.frm};
-    std::map<std::uint32_t, std::uint8_t> first_bytes_;
+    std::unordered_map<std::uint32_t, std::uint8_t> first_bytes_;
     std::vector<Step> steps_;
+    std::unordered_map<std::bitset<reg::count>, std::int64_t> failures_;  // with the effort that each took
     bool has_read_clock_ = false;
     Unsure from_clocks_;
 };

@@ -60,7 +60,7 @@ private:
         Origin::source};
     Costs costs_{this};
     Param<int> jit_after_{
-        this, "jit_after", 50,
+        this, "jit_after", 200,
         "At which run a block of instructions is compiled to the host's code; 0 never does. It changes no result",
         between(0, 1'000'000)};
     Counter cycles_{this, "cycles", "Cycles of its programs"};

@@ -71,9 +71,9 @@ bool Turn::follow(const Step& step) {
         write(*std::ranges::find(words(), step.address(), &Variable::address), b);
         return true;
     }
-    const Drift result = step.clock != Clock::none ? read_clock(step)
-                         : op.kind == Kind::load   ? load(step)
-                                                   : compute(step, a, b);
+    const Drift result = step.reads_clock()      ? read_clock(step)
+                         : op.kind == Kind::load ? load(step)
+                                                 : compute(step, a, b);
     write(variables_[op.rd], result);
     return op.rd != reg::sp || result.is_none();  // the stack's gauge would have to see each value
 }

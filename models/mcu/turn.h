@@ -26,6 +26,8 @@ public:
         std::uint32_t lower_half = 0;  ///< of that clock as the step began
 
         std::uint32_t address() const { return first + op.immediate; }
+        bool reads_clock() const { return clock != Clock::none; }
+        bool polls() const { return reads_device || op.kind == Kind::csr; }
     };
 
     /// It begins at the hart's present state.

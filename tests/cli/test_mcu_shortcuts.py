@@ -8,10 +8,11 @@ import pytest
 from guests import CONTROL, MTIME, MTIMECMP, STATUS, TIMED, build, console, job, run, seeds, words
 from helpers import TIMEOUT
 from test_mcu_isa import INTEGERS, RandomProgram
+from test_mcu_traps import COSTS
 
-COSTS = ["load", "store", "jump", "multiply", "divide", "float", "float_divide"]
 CYCLES = [*(f"{name}_cycles" for name in COSTS), "rom_wait", "ram_wait", "device_wait"]
 RAM, RAM_SIZE = 0x80_0000, 0x4_0044  # it ends in the middle of a page
+FPU_OFF = "li t5, 0x6000; csrc mstatus, t5"
 
 
 def handler(period):
@@ -74,7 +75,7 @@ class WildProgram(RandomProgram):
                 f"addi sp, sp, -{frame}; {super().instruction()}; addi sp, sp, {frame}",
                 f"mv t5, sp; li sp, {RAM + 4096 * rng.randint(32, 60)}; addi sp, sp, -{frame}; mv sp, t5",
                 f"la t5, leaf; jalr {rng.choice(['t5', '1(t5)'])}",
-                f"li t5, 0x6000; csrc mstatus, t5; {super().instruction()}; li t5, {rng.randint(1, 3) << 13}; csrs mstatus, t5",
+                f"{FPU_OFF}; {super().instruction()}; li t5, {rng.randint(1, 3) << 13}; csrs mstatus, t5",
                 f"fsrmi {rng.randrange(8)}; {super().instruction()}; fsrmi 0",
                 rng.choice(["ecall", "ebreak", ".word -1", "fsflags zero", "fsflags zero"]),
             ]

@@ -39,7 +39,14 @@ enum : std::uint32_t { ecall = 0x0000'0073, ebreak = 0x0010'0073, mret = 0x3020'
 }
 
 namespace opcode {
-enum : std::uint32_t { with_immediate = 0x13, auipc = 0x17, with_registers = 0x33, lui = 0x37, jalr = 0x67 };
+enum : std::uint32_t {
+    with_immediate = 0x13,
+    auipc = 0x17,
+    with_registers = 0x33,
+    lui = 0x37,
+    jalr = 0x67,
+    jal = 0x6F
+};
 }
 
 /// In the field rm: as frm says.

@@ -58,9 +58,9 @@ x86::Mem Translator::reach() {
 void Translator::load() {
     const x86::Mem bytes = reach();
     if (op_->rd >= reg::f0) return set_f(bytes, op_->access_size());
-    const x86::Gp value = place_for(op_->rd);
+    const x86::Gp value = result_place();
     as_.emit(op_->access_size() == 4 ? Id::kIdMov : op_->funct3 < 4 ? Id::kIdMovsx : Id::kIdMovzx, value, bytes);
-    set_x(op_->rd, value);
+    set_result(value);
 }
 
 void Translator::store() {

@@ -25,7 +25,8 @@ inline constexpr int retired_bits = 17;
 inline constexpr std::int64_t one_cycle = 1 << retired_bits;
 inline constexpr std::int64_t longest_budget = one_cycle / 2;
 
-/// The guest's registers that live in the host's: those that compilers take first.
+/// The host's registers that are seats for the guest's, each with the one that has it between blocks. Those are the
+/// ones that compilers take first.
 inline constexpr std::array<std::pair<int, x86::Gp>, 9> residents{{{reg::sp, x86::r12d},
                                                                    {reg::s0, x86::r13d},
                                                                    {reg::a0, x86::r8d},

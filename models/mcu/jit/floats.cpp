@@ -102,7 +102,7 @@ bool Translator::floating() {
         default:
             if (op_->funct3 != 0) return false;  // fclass
             as_.vmovd(x86::eax, f(op_->rs1, 4));
-            set_x(op_->rd, x86::eax);
+            set_result(x86::eax);
     }
     return true;
 }
@@ -165,7 +165,7 @@ void Translator::compare_floats() {
     as_.emit(sized(Id::kIdVcmpss, Id::kIdVcmpsd), x86::xmm0, first, second, asmjit::Imm(orders.at(op_->funct3)));
     as_.vmovd(x86::eax, x86::xmm0);
     as_.and_(x86::eax, 1);
-    set_x(op_->rd, x86::eax);
+    set_result(x86::eax);
 }
 
 bool Translator::to_integer() {
@@ -184,7 +184,7 @@ bool Translator::to_integer() {
              x86::eax, value);
     as_.cmp(x86::eax, INT32_MIN);  // its answer to all that does not fit
     as_.je(give_up());
-    set_x(op_->rd, x86::eax);
+    set_result(x86::eax);
     return true;
 }
 

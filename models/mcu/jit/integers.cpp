@@ -2,30 +2,14 @@
 
 namespace twinbed::mcu::jit {
 
-/// A register of the host, or a place in the hart. That of x0 always holds 0.
-asmjit::Operand Translator::x(int number) {
-    const auto* resident = std::ranges::find(residents, number, &std::pair<int, x86::Gp>::first);
-    if (resident != residents.end()) return resident->second;
-    return home(number);
-}
-
-/// Where to compute a register's new value.
-x86::Gp Translator::place_for(int number, const x86::Gp& spare) {
-    return x(number).isReg() ? x(number).as<x86::Gp>() : spare;
-}
-
 x86::Gp Translator::in_register(int number, const x86::Gp& spare) {
-    x86::Gp place = place_for(number, spare);
-    copy(place, number);
-    return place;
+    if (x(number).isReg()) return x(number).as<x86::Gp>();
+    copy(spare, number);
+    return spare;
 }
 
 void Translator::copy(const x86::Gp& to, int number) {
     if (x(number) != to) as_.emit(Id::kIdMov, to, number == reg::zero ? asmjit::Operand(asmjit::Imm(0)) : x(number));
-}
-
-void Translator::set_x(int number, const asmjit::Operand& value) {
-    if (number != reg::sink && x(number) != value) as_.emit(Id::kIdMov, x(number), value);
 }
 
 void Translator::compare(int first, const asmjit::Operand& second) {
@@ -42,16 +26,16 @@ void Translator::plain() {
     if (op_->rd == reg::sink) return;  // also a fence
     if (op_->opcode() == opcode::lui || op_->opcode() == opcode::auipc) {
         const std::uint32_t value = (op_->opcode() == opcode::auipc ? op_->pc : 0) + op_->immediate;
-        set_x(op_->rd, asmjit::Imm(static_cast<std::int32_t>(value)));
+        set_result(asmjit::Imm(static_cast<std::int32_t>(value)));
         if (op_->rd == reg::sp)
             as_.mov(in_hart(offsetof(Hart, stack.forms_at), 4), static_cast<std::int32_t>(op_->pc + op_->length));
     } else if (op_->rd == reg::sp) {
         move_stack();
     } else if (op_->opcode() == opcode::with_immediate && op_->arithmetic() == Arithmetic::add &&
                op_->rs1 == reg::zero) {
-        set_x(op_->rd, asmjit::Imm(op_->immediate));
+        set_result(asmjit::Imm(op_->immediate));
     } else {
-        set_x(op_->rd, compute(place_for(op_->rd)));
+        set_result(compute(result_place()));
     }
 }
 
@@ -122,22 +106,22 @@ void Translator::move_stack() {
     const asmjit::Label done = as_.newLabel();
     as_.cmp(result, lowest);
     as_.jb(aside([this, lowest, done, passes = give_up()] {
-        as_.emit(Id::kIdCmp, x(reg::sp), lowest);
+        as_.cmp(in_register(reg::sp, x86::edx), lowest);
         as_.jae(passes);
         as_.jmp(done);
     }));
     as_.bind(done);
-    set_x(reg::sp, result);
+    set_result(result);
 }
 
 void Translator::multiply() {
     enum { low, both_signed, first_signed, none_signed };
-    if (op_->funct3 == low) return set_x(op_->rd, combine(Id::kIdImul, place_for(op_->rd)));
+    if (op_->funct3 == low) return set_result(combine(Id::kIdImul, result_place()));
     op_->funct3 == none_signed ? copy(x86::eax, op_->rs1) : void(as_.emit(Id::kIdMovsxd, x86::rax, x(op_->rs1)));
     op_->funct3 == both_signed ? void(as_.emit(Id::kIdMovsxd, x86::rdx, x(op_->rs2))) : copy(x86::edx, op_->rs2);
     as_.imul(x86::rax, x86::rdx);
     as_.shr(x86::rax, 32);
-    set_x(op_->rd, x86::eax);
+    set_result(x86::eax);
 }
 
 void Translator::divide() {
@@ -151,7 +135,7 @@ void Translator::divide() {
     copy(x86::eax, op_->rs1);
     is_signed ? as_.cdq() : as_.xor_(x86::edx, x86::edx);
     as_.emit(is_signed ? Id::kIdIdiv : Id::kIdDiv, x(op_->rs2));
-    set_x(op_->rd, wants_remainder ? x86::edx : x86::eax);
+    set_result(wants_remainder ? x86::edx : x86::eax);
 }
 
 }  // namespace twinbed::mcu::jit

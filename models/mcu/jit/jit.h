@@ -35,6 +35,7 @@ public:
     /// Runs the block at the hart's pc, and those that follow while there is a budget of cycles.
     Outcome run(Code code, std::int64_t budget);
 
+    bool has_code() const { return used_ > 0; }
     bool is_full() const { return used_ > capacity - largest_block; }
     void forget();
 

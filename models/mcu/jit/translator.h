@@ -32,7 +32,21 @@ public:
     bool uses_floats() const { return uses_floats_; }
 
 private:
+    struct Seat {
+        int guest;
+        bool is_dirty;  // the hart may not have its value
+    };
+    using Seats = std::array<Seat, residents.size()>;
+
+    /// Code that goes after the block, out of the usual way.
+    struct Aside {
+        asmjit::Label label;
+        Seats seats;
+        std::function<void()> emit;
+    };
+
     // The course of a block, in translator.cpp.
+    bool is_mostly_taken(const Op& op) const;
     bool instruction();
     asmjit::Label give_up();
     asmjit::Label aside(std::function<void()> emit);
@@ -42,12 +56,22 @@ private:
     void branch();
     void jump();
 
-    // The integer registers and their arithmetic, in integers.cpp.
-    static asmjit::Operand x(int number);
+    // Which integer registers are in the host's, in seats.cpp.
+    static constexpr int never = INT32_MAX;
+    static Seats usual_seats();
+    asmjit::Operand x(int number) const;
+    void write_back(std::size_t seat);
+    void change_seats(const Seats& wanted);
+    void seat_for_loop();
+    int next_read(int number) const;
+    std::optional<std::size_t> vacate_for(int number, bool keeps_operands);
+    void seat_operands();
+    x86::Gp result_place() const;
+    void set_result(const asmjit::Operand& value);
+
+    // Their arithmetic, in integers.cpp.
     x86::Gp in_register(int number, const x86::Gp& spare);
-    static x86::Gp place_for(int number, const x86::Gp& spare = x86::eax);
     void copy(const x86::Gp& to, int number);
-    void set_x(int number, const asmjit::Operand& value);
     void compare(int first, const asmjit::Operand& second);
     asmjit::Operand second_operand() const;
     void plain();
@@ -90,8 +114,14 @@ private:
     std::span<Op> block_;
     Op* op_ = nullptr;
     asmjit::Label given_up_;  // for that Op, if it needs one
-    std::vector<std::pair<asmjit::Label, std::function<void()>>> asides_;
+    std::vector<Aside> asides_;
     std::vector<Jump> jumps_;
+    std::span<Op> usual_way_;  // up to where the block has mostly been left
+    asmjit::Label loop_;       // if that leads back to its start
+
+    Seats seats_ = usual_seats();
+    Seats goal_ = seats_;  // for the end of the usual way
+    std::optional<std::size_t> result_seat_;
 
     // What the code so far has made sure of.
     std::vector<bool> is_granted_ = std::vector<bool>(block_.size());
