@@ -47,11 +47,11 @@ std::optional<int> AddressSpace::ask_for(std::uint32_t address, int size, bool w
     return memory->wait;
 }
 
-/// A page has one number of wait states.
+/// A page has one number of wait states. The last gets no grant, because compiled code would let it wrap around.
 bool AddressSpace::can_grant(const Memory& memory, std::int64_t page, bool writes) const {
     const auto is_in_page = [&](const Memory& one) { return one.overlaps(page * page_size, page_size); };
     const auto disagrees = [&](const Memory& other) { return is_in_page(other) && other.wait != memory.wait; };
-    return is_in_page(memory) && std::ranges::none_of(memories_, disagrees) &&
+    return page + 1 < std::ssize(grants_.wait) && is_in_page(memory) && std::ranges::none_of(memories_, disagrees) &&
            (!writes || memory.written_to[memory.page_of(page * page_size)] != 0);
 }
 

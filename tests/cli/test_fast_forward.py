@@ -101,7 +101,12 @@ class RandomStreams:
 
     def fault(self):
         change = self.pick({"up": "off"}, {"up": "off"}, {"loss": 1e-5}, {"bit_error_rate": 1e-9}, {"reorder": 1e-4})
-        return {"target": self.pick(*self.links), "at": self.some_of_the_run(), "for": self.some_of_the_run(3), **change}
+        return {
+            "target": self.pick(*self.links),
+            "at": self.some_of_the_run(),
+            "for": self.some_of_the_run(3),
+            **change,
+        }
 
 
 def test_random_streams_end_as_they_do_without_any_shortcut(twinbed):
@@ -110,7 +115,10 @@ def test_random_streams_end_as_they_do_without_any_shortcut(twinbed):
         scenario = RandomStreams(seed).save(twinbed)
         fast = twinbed.run(scenario, {}, "--seed", seed)
         jumped += report(fast)["jumps"] > 0
-        if report(fast)["jumps"] > 0 and twinbed.run(scenario, {}, "--seed", seed, "--exact").repeatable != fast.repeatable:
+        if (
+            report(fast)["jumps"] > 0
+            and twinbed.run(scenario, {}, "--seed", seed, "--exact").repeatable != fast.repeatable
+        ):
             differing.append(f"{scenario} --seed {seed}")
     assert not differing
     assert jumped >= len(SEEDS) / 4

@@ -66,6 +66,7 @@ class Twin:
     def __init__(self, twinbed, elf):
         self.elf, self.folder = elf, twinbed.folder / "debugged"
         command = [twinbed.binary, "run", "mcu/elf", "--set", f"elf={elf}", "--out", self.folder, "--gdb", "0"]
+        command += ["--set", "mcu.jit_after=1"]  # so that it has compiled code to deal with
         self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         self.port = int(re.fullmatch(r"listening on 127\.0\.0\.1:(\d+)\n", self.process.stderr.readline())[1])
 

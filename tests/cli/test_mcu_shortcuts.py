@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from guests import CONTROL, MTIME, MTIMECMP, STATUS, TIMED, build, console, job, run, seeds, words
+from guests import CONTROL, MTIME, MTIMECMP, STATUS, TIMED, build, console, job, link, run, seeds, words
 from helpers import TIMEOUT
 from test_mcu_isa import INTEGERS, RandomProgram
 from test_mcu_traps import COSTS
@@ -96,6 +96,14 @@ def test_compiled_code_does_what_single_steps_do(twinbed, seed):
     program = WildProgram(seed)
     result = check_against_exact(twinbed, program.build(twinbed.folder), random_settings(program.rng))
     assert result.counters["mcu.traps"] > 0
+
+
+def test_compiled_accesses_wrap_around_the_address_space(twinbed):
+    settings = {"mcu.layout": 2024, "mcu.ram_start": 2**32 - 8192, "mcu.ram_size": 8192, "mcu.jit_after": 1}
+    turn = "sw a1, -4(zero); lw a2, -4(zero); lhu a3, (zero); add a0, a0, a2; add a0, a0, a3"
+    body = f"li a1, 100; 1: {turn}; addi a1, a1, -1; bnez a1, 1b; keep a0"
+    elf = link(twinbed.folder, f".half 7, 0\n_start: la tp, record\n{body}\nfinish", (0, 2**32 - 8192))
+    assert words(console(run(twinbed, elf, settings))) == [5050 + 100 * 7]
 
 
 def waiting_loop(rng):
