@@ -17,9 +17,8 @@ void Translator::check_grant() {
     int from = op_->immediate;
     int to = from;
     for (const Op& op : std::span(op_, std::to_address(block_.end()))) {
-        const bool is_near =
-            std::max(to, op.immediate + op.access_size()) - std::min(from, op.immediate) <= AddressSpace::page_size;
-        if (op.kind == op_->kind && op.rs1 == op_->rs1 && is_near) {
+        if (op.kind == op_->kind && op.rs1 == op_->rs1 &&
+            std::max(to, op.immediate + op.access_size()) - std::min(from, op.immediate) <= AddressSpace::page_size) {
             from = std::min(from, op.immediate);
             to = std::max(to, op.immediate + op.access_size());
             is_granted_[&op - block_.data()] = true;

@@ -13,8 +13,11 @@ void Translator::copy(const x86::Gp& to, int number) {
 }
 
 void Translator::compare(int first, const asmjit::Operand& second) {
-    if (second == x(reg::zero)) return compare(first, asmjit::Imm(0));
-    as_.emit(Id::kIdCmp, second.isMem() ? asmjit::Operand(in_register(first, x86::eax)) : x(first), second);
+    if (second == x(reg::zero)) {
+        as_.emit(Id::kIdCmp, x(first), asmjit::Imm(0));
+    } else {
+        as_.emit(Id::kIdCmp, second.isMem() ? asmjit::Operand(in_register(first, x86::eax)) : x(first), second);
+    }
 }
 
 asmjit::Operand Translator::second_operand() const {
@@ -71,7 +74,7 @@ x86::Gp Translator::add(const x86::Gp& wanted) {
     const asmjit::Operand first = x(op_->rs1);
     const asmjit::Operand second = second_operand();
     if (op_->rs1 == reg::zero && !second.isImm()) return in_register(op_->rs2, wanted);
-    if (second == asmjit::Imm(0)) return in_register(op_->rs1, wanted);
+    if (second.isImm() && op_->immediate == 0) return in_register(op_->rs1, wanted);
     if (first.isMem() || second.isMem() || first == wanted) return combine(Id::kIdAdd, wanted);
     const x86::Gp base = first.as<x86::Gp>().r64();
     as_.lea(wanted, second.isImm() ? x86::ptr(base, op_->immediate) : x86::ptr(base, second.as<x86::Gp>().r64()));

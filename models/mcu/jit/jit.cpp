@@ -69,7 +69,7 @@ bool Jit::write_gate() {
     way_out_ = as.offset();
     for (const auto& [guest, host] : residents) as.mov(home(guest), host);
     as.mov(x86::rax, meter);
-    for (auto one = kept.rbegin(); one != kept.rend(); ++one) as.pop(*one);
+    for (std::size_t left = kept.size(); left > 0; --left) as.pop(kept.at(left - 1));
     as.ret();
     const std::span<const std::uint8_t> bytes = as.finish();
     if (!memory_.open(0, bytes.size(), Mapping::Use::write)) return false;
