@@ -9,7 +9,7 @@ CHECKED = "file_reads=4 file_writes=4 size="  # every byte is random, and is com
 class Bulk(Timer):
     def print_tables(self) -> None:
         runs = [f"nvme/pcopybw pairs={pairs} {more}".strip() for more in ("", LONG) for pairs in (1, 8)]
-        self.print_paces([*runs, "nvme/fio", "nvme/driver-sequence"])
+        self.print_paces([*runs, "nvme/fio"])
         self.print_head("CPU time for ten times the bytes", "ratio")
         for title, settings, small, large in [
             ("Zeros", "pairs=8 file_reads=1 file_writes=1 check=off size=", "150MiB", "1500MiB"),

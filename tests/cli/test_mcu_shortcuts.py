@@ -12,6 +12,7 @@ from test_mcu_traps import COSTS
 
 CYCLES = [*(f"{name}_cycles" for name in COSTS), "rom_wait", "ram_wait", "device_wait"]
 RAM, RAM_SIZE = 0x80_0000, 0x4_0044  # it ends in the middle of a page
+STACK = RAM + 0x4_0000
 FPU_OFF = "li t5, 0x6000; csrc mstatus, t5"
 
 
@@ -44,6 +45,7 @@ def random_settings(rng):
         "mcu.jit_after": rng.choice([0, 1, 1, 2, 3, 10]),
         "mcu.layout": 2024,
         "mcu.ram_size": RAM_SIZE,
+        "sim.time_limit": "1 s",  # it only keeps a miss from running for ever
     }
 
 
@@ -72,6 +74,8 @@ class WildProgram(RandomProgram):
                 f"li s0, {rng.choice([edge for edge in edges if edge != RAM - 16 or not self.is_in_ram])}",
                 f"sb {x()}, 3f + 3, t5; {super().instruction()}; {rewritten}",
                 f"{rewritten}; sb {x()}, 3b + 3, t5",
+                f"call patched; sw {x()}, beside, t5; j 4f; 4: sb t6, patched + 3, t5; call patched",
+                f"la t5, data; lw {rng.choice(['a2', 's3'])}, (t5); li t5, {rng.choice(edges)}; lw a4, 16(t5)",
                 f"addi sp, sp, -{frame}; {super().instruction()}; addi sp, sp, {frame}",
                 f"mv t5, sp; li sp, {RAM + 4096 * rng.randint(32, 60)}; addi sp, sp, -{frame}; mv sp, t5",
                 f"la t5, leaf; jalr {rng.choice(['t5', '1(t5)'])}",
@@ -87,6 +91,7 @@ class WildProgram(RandomProgram):
         body, rest = self.source(12)
         rest += "\n.text; leaf: xor a4, a4, t6; ret; .balign 4, 0; .zero 256\namid_code: .zero 272\n"
         rest += handler(rng.randint(30, 300)) + "\n.text; .balign 4, 0; .zero 256\nafter_code: .zero 272"
+        rest += "\n.data; .balign 4096; .option norvc\npatched: addi a3, a3, 1; ret\nbeside: .word 0"
         layout = (RAM + 0x100, RAM + 0x8000) if self.is_in_ram else (0x400, RAM + 0x1000)
         return build(folder, f"{START} csrsi mstatus, 8\n{body}{END}", rest, layout)
 
@@ -126,6 +131,7 @@ def waiting_loop(rng):
                 f"li a0, {-4 * count - 40}; csrw m{counter}, a0; csrr a1, {counter}h",
                 f"csrr a0, {counter}h; beq a0, a1, 1b",
             ),
+            (f"li a0, {2**31 - count}", "addi a0, a0, 1; bgez a0, 1b"),
             (f"li a0, {count * step}", f"addi a0, a0, -{step}; bnez a0, 1b"),
             (f"li a1, {bound}; li a0, {(bound - count * step) % 2**32}", f"addi a0, a0, {step}; {less} a0, a1, 1b"),
             (f"li a1, {bound}; li a0, {(bound - count) % 2**32}", "addi a0, a0, 1; bne a1, a0, 1b"),
@@ -143,7 +149,7 @@ def waiting_loop(rng):
     limit = rng.choice(["", "addi a7, a7, -1; beqz a7, 2f"])
     return f"""li a3, {(rng.choice([0, 2**31]) - rng.randint(0, 3000)) % 2**32}; li a7, {rng.randint(1, 3000)}; {before}
         1: {"; ".join(rng.choices(meanwhile, k=rng.choice([0, 1, 1, 2, 3])))}; {limit}; {condition}
-        2: csrr t0, cycle; csrr t1, instret; keep t0, t1, a0, a3, a4, a5, a6, a7, sp; la sp, data + 4096
+        2: csrr t0, cycle; csrr t1, instret; keep t0, t1, a0, a3, a4, a5, a6, a7, sp; li sp, {STACK}
         lw t0, (s4); lw t1, 4(s4); lw t2, 12(s4); keep t0, t1, t2"""
 
 
@@ -151,7 +157,7 @@ def waiting_loop(rng):
 def test_skipped_turns_leave_what_taken_ones_do(twinbed, seed):
     rng = random.Random(seed)
     body = START + job(TIMED, "data", "data", "data", "data + 64", *(rng.randint(2, 4) for _ in range(6)))
-    body += f"la s4, data; la sp, data + 4096; li s2, {MTIME}; csrsi mstatus, {rng.choice([0, 8])}\n"
+    body += f"la s4, data; li sp, {STACK}; li s2, {MTIME}; csrsi mstatus, {rng.choice([0, 8])}\n"
     body += "\n".join(waiting_loop(rng) for _ in range(8)) + END
     rest = f"""status: addi sp, sp, -16; sw ra, 12(sp); lw a0, {STATUS}(s0); lw ra, 12(sp); addi sp, sp, 16; ret
         {handler(rng.randint(100, 2000))}
