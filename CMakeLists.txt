@@ -39,8 +39,11 @@ find_package(nlohmann_json REQUIRED)
 pkg_check_modules(YAML_CPP REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
 pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(NLOPT REQUIRED IMPORTED_TARGET nlopt)
 pkg_check_modules(OPENBLAS REQUIRED openblas)
 find_path(FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)  # only its headers are used
+find_file(TWINBED_CHART_JS NAMES chart.min.js chart.umd.js PATHS /usr/share/javascript/chart.js REQUIRED
+  DOC "Chart.js, which each report gets a copy of")
 include(cmake/Cuda.cmake)
 include(cmake/SystemC.cmake)
 include(cmake/Layers.cmake)
@@ -59,6 +62,7 @@ add_subdirectory(models/aocl)
 add_subdirectory(models/serial)
 add_subdirectory(platforms)
 add_subdirectory(tb)
+add_subdirectory(tb/explore)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/measure_gpu)
 add_subdirectory(tools/opencl)
@@ -71,6 +75,8 @@ file(GENERATE OUTPUT lint/compile_flags.txt CONTENT "-std=c++20
 -I${PROJECT_SOURCE_DIR}
 -D$<TARGET_PROPERTY:twinbed::systemc,INTERFACE_COMPILE_DEFINITIONS>
 -DTWINBED_DATA_FOLDER=\"\"
+-DTWINBED_CHART_JS=\"\"
+-DTWINBED_RELEASE=\"\"
 -DTWINBED_OPENBLAS_FILE=\"\"
 -DTWINBED_HAS_CUDA=$<BOOL:${twinbed_has_cuda}>
 ${lint_includes}

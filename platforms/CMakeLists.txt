@@ -1,5 +1,6 @@
 twinbed_layer(platforms
   SOURCES
+    inputs.cpp
     lanes.cpp
     library.cpp
     node.cpp

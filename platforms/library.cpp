@@ -21,7 +21,7 @@ struct KindInfo {
 };
 
 std::vector<std::string> preset_keys() {
-    std::vector<std::string> keys{"model"};
+    std::vector<std::string> keys{"model", "scenario"};
     keys.insert(keys.end(), preset_groups.begin(), preset_groups.end());
     return keys;
 }
@@ -126,6 +126,10 @@ Node load(FileKind kind, const Node& reference, std::vector<fs::path>& chain) {
         if (document.find(key)) base.erase("published");
     }
     if (kind == FileKind::preset) forget_replaced_values(base, document);
+    // Nor does a study, and one of its own is not more of the same.
+    for (const char* key : {"platform", "steps", "sweep"}) {
+        if (document.find(key)) base.erase("sweep");
+    }
     base.erase("incomplete");
     document.erase("extends");
     return merge(std::move(base), document);

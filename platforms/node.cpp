@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "models/core/text.h"
+#include "platforms/inputs.h"
 
 namespace twinbed {
 
@@ -15,7 +16,7 @@ const std::string& Node::text() const {
 }
 
 std::filesystem::path Node::path() const {
-    return where.line > 0 ? std::filesystem::path(where.file).parent_path() / text() : std::filesystem::path(text());
+    return locate_input(where.line > 0 ? std::filesystem::path(where.file).parent_path() : "", text());
 }
 
 const std::vector<Node>& Node::list() const {

@@ -38,6 +38,7 @@ std::vector<Node> loop_values(const Node& values) {
 /// The component's own parameters win over the preset's, unless they are the word `preset`.
 void apply_preset(Node& component, const Node& reference) {
     const Node preset = load_document(FileKind::preset, reference);
+    if (preset.find("scenario")) reference.refuse("this preset is for a whole platform; give it with --preset FILE");
     const Node& model = preset.require("model");
     if (!component.find("model")) component.put("model", model);
     if (component["model"].text() != model.text()) {

@@ -24,10 +24,12 @@ twinbed_layer(tb
     bridge/remote/shadowed_card.cpp
     bridge/tape.cpp
     os/process.cpp
+    os/text_file.cpp
     output/csv.cpp
     output/fidelity.cpp
     output/files.cpp
     output/gtkwave_view.cpp
+    output/html.cpp
     output/json.cpp
     output/pcap.cpp
     output/progress.cpp
@@ -87,7 +89,6 @@ twinbed_layer(tb
     workloads/fio/runner.cpp
     workloads/fio/sections.cpp
     workloads/fio/step.cpp
-    workloads/fio/text_file.cpp
     workloads/fio/values.cpp
     workloads/fio/vocabulary.cpp
     workloads/fio/walk.cpp
@@ -165,3 +166,4 @@ twinbed_layer(tb
   LIBRARIES Boost::headers Threads::Threads nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
 )
 target_include_directories(twinbed_tb SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})
+target_compile_definitions(twinbed_tb PRIVATE TWINBED_CHART_JS="${TWINBED_CHART_JS}")

@@ -20,6 +20,8 @@ build_needs=(
   "libelf-dev:pkg-config libelf"
   "libasmjit-dev:has_header asmjit/x86.h"
   "libflatbuffers-dev:has_header flatbuffers/flatbuffers.h"
+  "libnlopt-dev:pkg-config nlopt"
+  "libjs-chart.js:test -d /usr/share/javascript/chart.js"
 )
 
 # It is large, so only what builds firmware asks for it.

@@ -11,6 +11,15 @@ vars:
   compute: on
 steps:
   - aocl.vadd: {n: $n, unroll: $unroll, compute: $compute}
+sweep:
+  title: Unroll against clock
+  description: >-
+    Unrolling and the clock are worth the same, 12 B per cycle and lane, until the board's memory is the limit at 21
+    GB/s. More than 16 lanes add nothing, as a buffer moves 64 B in a cycle. The whole job gains much less, because it
+    then waits for its copies over PCIe.
+  set: {board: 385a, n: 16777216, compute: off}
+  vary: {fmax: 100 MHz..400 MHz:100 MHz, unroll: 1..64:x2}
+  plot: {x: unroll, y: [kernel.bandwidth, total.time]}
 published:
   - source: zohourih/FPGAMemBench, results/STD.xlsx
     metric: kernel.bandwidth

@@ -19,3 +19,12 @@ steps:
       input: $input
       on_cpu: $on_cpu
       optimization: $optimization
+sweep:
+  title: Accelerator MACs per cycle against inference time
+  description: >-
+    Each doubling halves the accelerator's busy time, but not the core's, which rearranges the operands and runs the
+    other layers. Going from 0.25 to 4 MACs per cycle nearly halves the inference time, and 16 times as many again
+    save only 5% more.
+  set: {accelerator: qvanilla-timed}
+  vary: {qvanilla_timed.macs_per_cycle: 0.25..64:x2}
+  plot: {y: [time, accelerator.busy_cycles]}

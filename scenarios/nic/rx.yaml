@@ -22,3 +22,14 @@ set: {nic.promiscuous: on}  # a capture's frames are for other addresses
 steps:
   - nic.receive: {queues: $queues, ring: $ring, when_empty: $when_empty, consumer: $consumer, cost: $cost, copy_round: $copy_round}
   - traffic.send: {packets: $packets, size: $size, rate: $rate, flows: $flows, file: $pcap, timing: $timing}
+sweep:
+  title: NIC queues against PCIe width
+  description: >-
+    40 Gb/s of 512-byte frames, for consumers that take 250 ns each. A frame is lost either in the port's buffer, when
+    the slot is too narrow, or for want of a buffer, when its queue is read too slowly. More of the one never makes up
+    for the other, and three queues on four lanes are the least that lose nothing.
+  set: {packets: 50000, size: 512, rate: 40 Gb/s, flows: 256, cost: 250 ns, gen: 4}
+  vary: {queues: 1..6, lanes: 1..16:x2}
+  require: frames.dropped == 0
+  minimize: [queues, lanes]
+  plot: {x: queues, y: [delivered.rate, frames.dropped]}

@@ -26,6 +26,15 @@ steps:
       file_writes: $file_writes
       check: $check
       args: $args
+sweep:
+  title: Direct against bounce, by size and pairs
+  description: >-
+    Small reads wait for the flash, whichever way they go. Large direct reads stay below the PCIe switch, and scale
+    with the pairs of SSD and GPU. Bounced ones all cross its uplink, which holds them under 7 GB/s however many pairs
+    there are.
+  set: {check: off, file_reads: 20, file_writes: 1}
+  vary: {pairs: [1, 4, 8], size: 16 KiB..16 MiB:x4}
+  plot: {x: size, y: [read.direct.bandwidth, read.bounce.bandwidth, read.gain]}
 published:
   - source: NTHU-LSALAB/ECS2, read off the charts of its erasure coder. Its leg between SSD and GPU is taken to be 1.5 GiB
     when: {size: 1.5 GiB, file_reads: 1, file_writes: 1, check: off}

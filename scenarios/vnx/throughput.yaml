@@ -26,6 +26,14 @@ steps:
       fec: $fec
 expect:
   - packets.received == $packets * $generators
+sweep:
+  title: Throughput against payload
+  description: >-
+    From 256 B the line is the limit, and each packet pays 66 B for headers, preamble and gap. Below that the network
+    layer can be slower than the line, because it takes whole clock cycles for each packet. The 2025 revision has
+    mended that at 64 B and 192 B, but not at 128 B.
+  vary: {revision: [2021, 2025], payload: 64..1472:64}
+  plot: {x: payload, y: throughput.reported}
 published:
   - metric: throughput.reported
     tolerance: 0.3%

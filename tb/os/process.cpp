@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,7 +36,6 @@ void clear_signals(posix_spawnattr_t& attributes) {
     posix_spawnattr_setsigmask(&attributes, &signals);
     sigaddset(&signals, SIGCHLD);
     posix_spawnattr_setsigdefault(&attributes, &signals);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 }
 
 }  // namespace
@@ -53,6 +53,8 @@ pid_t start_process(Command command) {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     clear_signals(attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              (command.in_own_group ? POSIX_SPAWN_SETPGROUP : 0));
     std::vector<std::string> environment = with_own_environment(command.variables);
     pid_t child = 0;
     const int error = posix_spawn(&child, command.words[0].c_str(), &actions, &attributes,
@@ -66,7 +68,16 @@ pid_t start_process(Command command) {
 int exit_status_of(pid_t child) {
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return as_shell_status(status);
+}
+
+int as_shell_status(int wait_status) {
+    return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void end_with_parent(pid_t parent, int signal) {
+    prctl(PR_SET_PDEATHSIG, signal);
+    if (getppid() != parent) static_cast<void>(std::raise(signal));
 }
 
 std::string become(std::vector<std::string> words) {

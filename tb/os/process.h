@@ -17,6 +17,7 @@ struct Command {
     std::filesystem::path folder{};            ///< by default this process's own
     std::vector<std::string> variables{};      ///< as NAME=VALUE, which replace those of this process
     std::vector<std::pair<int, int>> files{};  ///< descriptors of ours, and the numbers that they have in the child
+    bool in_own_group = false;                 ///< so that Ctrl-C passes it by, and one kill also ends its children
 };
 
 /// Throws std::system_error.
@@ -24,6 +25,11 @@ pid_t start_process(Command command);
 
 /// Waits for a child. The status is as a shell gives it.
 int exit_status_of(pid_t child);
+
+int as_shell_status(int wait_status);
+
+/// Has this process get a signal once its parent has ended, which may have happened already.
+void end_with_parent(pid_t parent, int signal);
 
 /// Replaces this process by a program from the PATH. Returns only if that fails, with the reason.
 std::string become(std::vector<std::string> words);

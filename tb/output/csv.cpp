@@ -15,7 +15,7 @@ namespace twinbed {
 std::string csv_text(const std::string& text) {
     const std::string_view bare = trim(text);
     const std::string safe = !bare.empty() && std::strchr("=+-@", bare[0]) ? "'" + text : text;
-    return safe.find_first_of(",;\"\n") == std::string::npos ? safe : "\"" + replace_all(safe, "\"", "\"\"") + "\"";
+    return safe.find_first_of(",;\"\n\r\t") == std::string::npos ? safe : "\"" + replace_all(safe, "\"", "\"\"") + "\"";
 }
 
 void write_csv(const Result::Series& series, const std::filesystem::path& folder) {

@@ -21,15 +21,25 @@ void show(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), 
 }  // namespace
 
 void Progress::update(Time simulated, double done) {
+    if (is_due(done)) report(format_time(simulated) + " simulated", done);
+}
+
+void Progress::update(const std::string& state, double done) {
+    if (is_due(done)) report(state, done);
+}
+
+bool Progress::is_due(double done) {
     const Wall::time_point now = Wall::now();
     if (done < last_done_ || last_done_ < 0) {
         phase_began_ = now;
         done_at_phase_start_ = done;
     }
     last_done_ = done;
-    if (now < next_report_) return;
+    return now >= next_report_;
+}
 
-    std::string text = format_time(simulated) + " simulated";
+void Progress::report(std::string text, double done) {
+    const Wall::time_point now = Wall::now();
     if (done > done_at_phase_start_) {
         const double elapsed = std::chrono::duration<double>(now - phase_began_).count();
         text += fmt::format(", {:.0f}% done, about {} left", 100 * done,

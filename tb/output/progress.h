@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 #include "models/core/time.h"
 
@@ -11,10 +12,14 @@ class Progress {
 public:
     /// `done` is from 0 to 1, or negative if it is not known.
     void update(Time simulated, double done);
+    void update(const std::string& state, double done);
     void clear();
 
 private:
     using Wall = std::chrono::steady_clock;
+
+    bool is_due(double done);
+    void report(std::string text, double done);
 
     Wall::time_point next_report_ = Wall::now() + std::chrono::seconds(1);
     Wall::time_point phase_began_ = Wall::now();

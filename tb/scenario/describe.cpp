@@ -205,6 +205,12 @@ Description describe_preset(const Testbench& testbench) {
     const Scenario& scenario = testbench.scenario();
     const Node preset = load_document(FileKind::preset, argument(scenario.name));
     Table table({"name", "value", "origin", "meaning"});
+    if (const Node* fitted_on = preset.find("scenario")) {
+        for (const char* group : preset_groups) {
+            for (const Node& value : preset[group].map()) table.add({value.key, value.text(), group});
+        }
+        return {scenario.name, scenario.title + ". " + scenario.description, {{"For " + fitted_on->text(), table}}};
+    }
     for (const Parameter* parameter : testbench.platform().models().front()->declared<Parameter>()) {
         const auto* group =
             std::ranges::find_if(preset_groups, [&](const char* key) { return preset[key].find(parameter->name()); });

@@ -46,7 +46,10 @@ Operand combine(const Operand& a, char operation, const Operand& b) {
 class Parser {
 public:
     Parser(std::string_view text, const std::function<Operand(const std::string&)>& look_up)
-        : rest_(text), look_up_(look_up) {}
+        : rest_(text), look_up_(look_up) {
+        if (text.size() > longest_expectation)
+            throw InputError(fmt::format("an expectation has at most {} characters; split it", longest_expectation));
+    }
 
     Operand sum() {
         Operand result = product();
@@ -62,8 +65,8 @@ public:
         throw expected("one of == != < <= > >=");
     }
 
-    void end() {
-        if (!trim(rest_).empty()) throw expected("the end, after one comparison");
+    void end(const char* wanted) {
+        if (!trim(rest_).empty()) throw expected(wanted);
     }
 
 private:
@@ -132,16 +135,20 @@ private:
 
 }  // namespace
 
+Operand parse_expression(const std::string& text, const std::function<Operand(const std::string&)>& look_up) {
+    Parser parser(text, look_up);
+    Operand value = parser.sum();
+    parser.end("a value without a comparison");
+    return value;
+}
+
 Expectation::Expectation(std::string text, const std::function<Operand(const std::string&)>& look_up)
     : text_(std::move(text)) {
-    if (text_.size() > longest_expectation) {
-        throw InputError(fmt::format("an expectation has at most {} characters; split it", longest_expectation));
-    }
     Parser parser(text_, look_up);
     left_ = parser.sum();
     comparison_ = parser.comparison();
     right_ = parser.sum();
-    parser.end();
+    parser.end("the end, after one comparison");
     left_.unit = right_.unit = common_unit(left_, right_);
 }
 

@@ -14,6 +14,9 @@ struct Operand {
     std::optional<Unit> unit;
 };
 
+/// Reads one side of a comparison, such as "queues * lanes". Throws InputError.
+Operand parse_expression(const std::string& text, const std::function<Operand(const std::string&)>& look_up);
+
 /// A comparison of two sums, such as "rtt.mean < 1.1 us" or "packets.received >= 0.99 * packets.sent".
 class Expectation {
 public:

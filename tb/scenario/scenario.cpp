@@ -15,6 +15,7 @@ namespace twinbed {
 namespace {
 
 Node value_of(const Override& change) {
+    if (change.where) return {Node::Kind::text, *change.where, change.text};
     const std::string option = fmt::format("--set {}={}", change.key, change.text);
     if (change.text.starts_with('[')) return parse_yaml(change.text, option);
     return {Node::Kind::text, {option}, change.text};
@@ -41,10 +42,36 @@ Node with_absolute_files(const Node& node, bool (*is_path)(const std::string&)) 
     return result;
 }
 
+/// Replaces the platform's presets by their values, which come before all that is set directly.
+std::vector<Override> with_presets_opened(Node& document, const std::vector<Override>& overrides) {
+    std::vector<Node> presets;
+    if (const Node* own = document["set"].find(platform_preset_key)) {
+        presets.push_back(*own);
+        Node rest = document["set"];
+        rest.erase(platform_preset_key);
+        document.put("set", rest);
+    }
+    for (const Override& change : overrides) {
+        if (change.key == platform_preset_key && !change.text.empty()) presets.push_back(value_of(change));
+    }
+    std::vector<Override> all;
+    for (const Node& reference : presets) {
+        const Node preset = load_document(FileKind::preset, reference);
+        if (preset.find("model"))
+            reference.refuse("this preset is for one device; give it to that, with --set COMPONENT.preset=FILE");
+        for (const char* group : preset_groups) {
+            for (const Node& value : preset[group].map()) all.push_back({value.key, value.text(), value.where});
+        }
+    }
+    std::ranges::copy_if(overrides, std::back_inserter(all),
+                         [](const Override& change) { return change.key != platform_preset_key; });
+    return all;
+}
+
 class Loader {
 public:
     Loader(Node document, const std::vector<Override>& overrides)
-        : document_(std::move(document)), overrides_(overrides) {
+        : document_(std::move(document)), overrides_(with_presets_opened(document_, overrides)) {
         // The scenario's variables may choose the platform, whose own variables are then defaults.
         platform_ = load_document(FileKind::platform, overridden().expand_reference(document_.require("platform")));
     }
@@ -71,7 +98,12 @@ public:
             scenario.set.put(change.key, value_of(change));
             hardware_changed |= !change.key.starts_with("sim.");
         }
-        scenario.platform = resolve_platform(with_files_from(scenario.set), variables);
+        const Node platform = with_files_from(scenario.set);
+        scenario.platform = resolve_platform(platform, variables);
+        for (const Node& component : platform["components"].map()) {
+            if (const Node* preset = component.find("preset"))
+                scenario.presets.put(component.key, variables.expand_reference(*preset));
+        }
         remote::place_cards(scenario.platform, scenario.set);
         scenario.platform = with_absolute_files(scenario.platform, names_token);
         scenario.set = with_absolute_files(scenario.set, names_token);
@@ -181,7 +213,7 @@ private:
 
     Node document_;
     Node platform_;
-    const std::vector<Override>& overrides_;
+    std::vector<Override> overrides_;
 };
 
 /// `described` gives the title.
@@ -210,6 +242,14 @@ Scenario load_bare_platform(const Node& platform, const std::vector<Override>& o
 
 Scenario load_bare_preset(const Node& preset, const std::vector<Override>& overrides) {
     const Node loaded = load_document(FileKind::preset, preset);
+    if (const Node* scenario = loaded.find("scenario")) {
+        std::vector<Override> all{{platform_preset_key, preset.text()}};
+        all.insert(all.end(), overrides.begin(), overrides.end());
+        Node document = load_document(FileKind::scenario, *scenario);
+        document.put("title", loaded["title"]);
+        document.put("description", loaded["description"]);
+        return Loader(document, all).load(preset.text());
+    }
     Node platform;
     Node& device = platform.put("components", {}).put("device", {});
     device.put("preset", preset);

@@ -8,7 +8,11 @@ namespace twinbed {
 struct Override {
     std::string key;
     std::string text;
+    std::optional<Location> where{};  ///< if it was written in a preset
 };
+
+/// The key that names a preset for the whole platform, whose values then act like `--set`.
+inline constexpr const char* platform_preset_key = "sim.preset";
 
 /// A measurement of the real hardware, as a scenario quotes it.
 struct PublishedFigure {
@@ -32,6 +36,7 @@ struct Scenario {
     std::vector<PublishedFigure> published;
     bool incomplete = false;  ///< it only holds a design that is meant to be extended, whose ports may be open
     std::vector<std::string> idle_variables{};  ///< that have no part in this run
+    Node presets{};                             ///< what each component that has one names as its preset
 };
 
 /// `reference` is a path or a shipped name. Throws InputError.
@@ -43,7 +48,8 @@ Scenario load_bare_platform(const Node& platform, const std::vector<Override>& o
 /// The same around one card that holds a design.
 Scenario load_bare_design(const Node& design, const std::vector<Override>& overrides = {});
 
-/// The same around one component, named "device", that has a preset.
+/// The same around one component, named "device", that has a preset. A preset for a whole platform is
+/// loaded into the scenario that it names.
 Scenario load_bare_preset(const Node& preset, const std::vector<Override>& overrides = {});
 
 /// A name or path from the command line.

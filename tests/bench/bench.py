@@ -16,6 +16,7 @@ from typing import Any
 
 import bridges
 import bulk
+import explore
 import mcu
 import scale
 
@@ -30,7 +31,7 @@ class Case:
     payload: int
 
 
-PARTS = ["speed", "scale", "service", "storage", "bulk", "mcu", "bridges", "opencl", "runs"]
+PARTS = ["speed", "scale", "service", "storage", "bulk", "mcu", "bridges", "opencl", "explore", "runs"]
 
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
@@ -179,6 +180,9 @@ class Bench:
 
     def print_bridges(self) -> None:
         bridges.print_table(self.twinbed, self.folder, self.rounds)
+
+    def print_explore(self) -> None:
+        explore.print_table(self.twinbed, self.folder, self.rounds)
 
     def print_opencl(self) -> None:
         """The host of the tests, whole. On PoCL it takes the kernel as source, from PoCL's warm cache."""

@@ -67,10 +67,10 @@ def test_all_listens_on_loopback_and_ends_with_the_script(dask):
     assert eventually(lambda: all(map(has_ended, dask["processes"])))
 
 
-def test_the_launcher_leaves_a_summary_and_a_result_and_nothing_else(dask):
+def test_the_launcher_leaves_a_summary_a_result_and_a_report_and_nothing_else(dask):
     assert "passed:" in dask["stdout"]
     files = {path.name for path in dask["folder"].parent.rglob("*") if path.is_file()}
-    assert files == {"seen.json", "result.json"}
+    assert files == {"seen.json", "result.json", "report.html"}
 
 
 def test_samples_are_arrays(dask, twinbed):

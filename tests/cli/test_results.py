@@ -137,14 +137,14 @@ def test_ctrl_c_leaves_a_valid_partial_result(twinbed):
     assert 0 < result["counters"]["w1.traffic_generator_1_1.received"] < 1e11
     frames = result["frames"]
     assert frames["sent"] - frames["delivered"] == frames["in_flight"] > 0
-    assert sorted(file.name for file in out.iterdir()) == ["link.pcap", "result.json"]
+    assert sorted(file.name for file in out.iterdir()) == ["link.pcap", "report.html", "result.json"]
 
 
 def test_overwriting_removes_the_earlier_files_and_no_others(twinbed):
     out = twinbed.run("vnx/rtt", SHORT, "--wave", "--pcap").folder
     (out / "mine.pcap").touch()
     twinbed.call("run", "vnx/transfer", "--out", out, "--overwrite")
-    assert {path.name for path in out.iterdir()} == {"result.json", "mine.pcap"}
+    assert {path.name for path in out.iterdir()} == {"result.json", "report.html", "mine.pcap"}
 
 
 def test_a_waveform_that_does_not_fit_fails_the_run_and_leaves_no_stump(twinbed):

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tb/output/recorder.h"
+#include "tb/output/result.h"
 #include "tb/scenario/scenario.h"
 
 // Each command returns the program's exit status, or throws InputError or OutputError.
@@ -13,6 +14,11 @@ namespace twinbed {
 
 namespace exit_status {
 inline constexpr int passed = 0, failed = 1, bad_input = 2, interrupted = 130;
+}
+
+inline int exit_status_for(Status status) {
+    if (status == Status::interrupted) return exit_status::interrupted;
+    return status == Status::passed ? exit_status::passed : exit_status::failed;
 }
 
 struct RunOptions {
@@ -25,6 +31,7 @@ struct RunOptions {
     std::optional<int> debug_port;
     RecordOptions record;
     bool record_bridges = false;
+    bool no_report = false;
 };
 
 struct ServeOptions {
@@ -46,7 +53,8 @@ int opencl_command(const RunOptions& options, std::vector<std::string> program);
 /// input.
 int lend_twin_command(RunOptions options);
 
-int check_command(const std::string& file, const std::vector<Override>& overrides);
+/// With `outline`, prints what can be set and what is measured, as JSON.
+int check_command(const std::string& file, const std::vector<Override>& overrides, bool outline);
 int list_command();
 int describe_command(const std::string& name, const std::vector<Override>& overrides);
 int reference_command();

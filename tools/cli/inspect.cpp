@@ -6,6 +6,8 @@
 #include "models/core/text.h"
 #include "models/gpu/kernel.h"
 #include "platforms/library.h"
+#include "platforms/yaml.h"
+#include "tb/explore/commands.h"
 #include "tb/scenario/describe.h"
 #include "tb/scenario/testbench.h"
 #include "tools/cli/commands.h"
@@ -36,6 +38,15 @@ std::string list_files(FileKind kind) {
     return table.text();
 }
 
+std::string list_studies() {
+    Table table({"", ""});
+    for (const std::string& name : shipped_names(FileKind::scenario)) {
+        const Node document = read_yaml(shipped_path(FileKind::scenario, name));
+        if (const Node* title = document["sweep"].find("title")) table.add({name, title->text()});
+    }
+    return table.text();
+}
+
 template <class Entries>
 void add_entries(Table& table, const Entries& entries) {
     for (const auto& [name, entry] : entries) table.add({name, entry.doc});
@@ -43,12 +54,17 @@ void add_entries(Table& table, const Entries& entries) {
 
 }  // namespace
 
-int check_command(const std::string& file, const std::vector<Override>& overrides) {
+int check_command(const std::string& file, const std::vector<Override>& overrides, bool outline) {
+    if (outline) {
+        print(explore::outline_json(Testbench(load_scenario(file, overrides), {Lab::Purpose::check})));
+        return exit_status::passed;
+    }
     const std::optional<FileKind> kind = kind_of(argument(file));
     if (!kind)
         throw InputError(
             fmt::format("'{}' is neither a file nor a shipped name; {}", file, suggest(file, all_file_names())));
     const Testbench testbench(load_any(*kind, file, overrides), {Lab::Purpose::check});
+    if (kind == FileKind::scenario) explore::check_sweep(file, overrides);
     const std::string parts = fmt::format(", with {} components", testbench.platform().models().size());
     print(fmt::format("{} is a valid {}{}\n", file, noun(*kind), kind == FileKind::preset ? "" : parts));
     return exit_status::passed;
@@ -65,9 +81,11 @@ int list_command() {
     const auto section = [](const char* title, const std::string& body) {
         return styled(title, Style::bold) + "\n" + body + "\n";
     };
-    print(section("Scenarios", list_files(FileKind::scenario)) + section("Platforms", list_files(FileKind::platform)) +
-          section("Designs", list_files(FileKind::design)) + section("Presets", list_files(FileKind::preset)) +
-          section("Models", models.text()) + section("GPU kernels, for gpu.launch", kernels.text()) +
+    print(section("Scenarios", list_files(FileKind::scenario)) +
+          section("Studies, for 'twinbed sweep NAME'", list_studies()) +
+          section("Platforms", list_files(FileKind::platform)) + section("Designs", list_files(FileKind::design)) +
+          section("Presets", list_files(FileKind::preset)) + section("Models", models.text()) +
+          section("GPU kernels, for gpu.launch", kernels.text()) +
           section("Workloads and other steps", workloads.text()) +
           "'twinbed describe NAME' shows the parameters of each.\n");
     return exit_status::passed;

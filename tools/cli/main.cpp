@@ -1,55 +1,13 @@
 #include <csignal>
 
-#include <CLI/CLI.hpp>
 #include <sysc/kernel/sc_externs.h>
 
 #include "models/core/text.h"
-#include "tools/cli/commands.h"
+#include "tb/os/process.h"
+#include "tools/cli/arguments.h"
 
 namespace twinbed {
 namespace {
-
-struct Arguments {
-    RunOptions run;
-    ServeOptions serve;
-    std::string name;
-    std::vector<std::string> settings;
-    std::string seed;
-    bool markdown = false;
-
-    Layout layout() const { return run.json ? Layout::json : markdown ? Layout::markdown : Layout::text; }
-    std::vector<std::string> program;
-    bool for_icd = false;
-
-    std::vector<Override> overrides() const {
-        std::vector<Override> all;
-        for (const std::string& setting : settings) {
-            const std::size_t equals = setting.find('=');
-            if (equals == std::string::npos || trim(setting.substr(0, equals)).empty()) {
-                throw InputError({"--set " + setting}, "write KEY=VALUE, such as packets=1000");
-            }
-            all.push_back(
-                {std::string(trim(setting.substr(0, equals))), std::string(trim(setting.substr(equals + 1)))});
-        }
-        if (!seed.empty()) all.push_back({"sim.seed", seed});
-        return all;
-    }
-};
-
-void add_repeatable(CLI::App& command, const char* name, std::vector<std::string>& values, const char* type,
-                    const char* doc) {
-    // Taken as they are: CLI11 would split a list in brackets.
-    command.add_option(name)
-        ->description(doc)
-        ->type_name(type)
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->each([&values](const std::string& value) { values.push_back(value); });
-}
-
-void add_set(CLI::App& command, Arguments& arguments) {
-    add_repeatable(command, "--set", arguments.settings, "KEY=VALUE",
-                   "Set a variable (packets=1000) or a parameter (link.length=30m)");
-}
 
 int loopback_port(const std::string& text) {
     constexpr int usual = 1234;
@@ -65,9 +23,8 @@ int loopback_port(const std::string& text) {
 }
 
 void add_outputs(CLI::App& command, RunOptions& options) {
-    command.add_option("--out", options.out, "Where files go; by default a new folder under out/")->type_name("DIR");
-    command.add_flag("--overwrite", options.overwrite, "Replace an earlier result in that folder");
-    command.add_flag("--json", options.json, "Print the result as JSON, and nothing else");
+    add_folder(command, options);
+    command.add_flag("--no-report", options.no_report, "Do not write report.html");
     command.add_flag("--wave", options.record.wave, "Write wave.vcd and wave.gtkw");
     command.add_flag("--pcap", options.record.pcap, "Write a pcap file per link");
     command.add_flag("--timeline", options.record.timeline, "Write timeline.json for Perfetto");
@@ -123,10 +80,12 @@ void add_run(CLI::App& app, Arguments& arguments) {
            "Let gdb-multiarch debug the firmware, on a loopback port: by default 1234, and with 0 any")
         ->expected(0, 1)
         ->type_name("[PORT]");
+    run.add_option("--child-of", arguments.parent)->group("");
 }
 
 void add_commands(CLI::App& app, Arguments& arguments) {
     add_run(app, arguments);
+    add_explore_commands(app, arguments);
     add_serve(app, arguments);
     add_opencl(app, arguments);
     CLI::App& replay = *app.add_subcommand("replay", "Repeat a recorded run without its peers, and compare");
@@ -136,6 +95,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     CLI::App& check = *app.add_subcommand("check", "Check a scenario, platform, design or preset without running it");
     check.add_option("FILE", arguments.name, "A path or a shipped name")->required();
     add_set(check, arguments);
+    check.add_flag("--outline", arguments.outline)->group("");
     app.add_subcommand("list", "List the scenarios, platforms, designs, presets, models, kernels and workloads");
     CLI::App& describe = *app.add_subcommand("describe", "Show one of them, with its parameters");
     describe.add_option("NAME", arguments.name, "A name from 'list', or a path")->required();
@@ -151,15 +111,18 @@ void add_commands(CLI::App& app, Arguments& arguments) {
 
 int dispatch(const std::string& command, Arguments& arguments) {
     arguments.run.overrides = arguments.overrides();
+    // A cluster's run has a child of its own to end, and a folder to remove.
+    if (arguments.parent != 0) end_with_parent(arguments.parent, command == "run" ? SIGKILL : SIGTERM);
     if (command == "run") return run_command(arguments.run);
     if (command == "serve") return serve_command(arguments.run, arguments.serve);
     if (command == "opencl" && arguments.for_icd) return lend_twin_command(arguments.run);
     if (command == "opencl") return opencl_command(arguments.run, arguments.program);
     if (command == "replay") return replay_command(arguments.run);
-    if (command == "check") return check_command(arguments.name, arguments.run.overrides);
+    if (command == "check") return check_command(arguments.name, arguments.run.overrides, arguments.outline);
     if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
     if (command == "validate") return validate_command(arguments.name, arguments.run.exact, arguments.layout());
-    return command == "list" ? list_command() : reference_command();
+    if (command == "list") return list_command();
+    return command == "reference" ? reference_command() : explore_command(command, arguments);
 }
 
 /// CLI11 says only that an argument was not expected.
@@ -168,9 +131,11 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
     const std::vector<std::string> extra = app.remaining(true);
     if (extra.empty()) return error.what() + std::string("; see --help");
     std::vector<std::string> valid;
-    for (const CLI::App* inner : command.get_subcommands({})) valid.push_back(inner->get_name());
+    for (const CLI::App* inner : command.get_subcommands({})) {
+        if (!inner->get_group().empty()) valid.push_back(inner->get_name());
+    }
     for (const CLI::Option* option : command.get_options()) {
-        if (option->nonpositional()) valid.push_back(option->get_name());
+        if (option->nonpositional() && !option->get_group().empty()) valid.push_back(option->get_name());
     }
     const std::string& first = extra.front();
     if (&command != &app && !first.starts_with('-')) {

@@ -4,6 +4,7 @@
 #include "models/core/text.h"
 #include "platforms/library.h"
 #include "tb/output/csv.h"
+#include "tb/output/html.h"
 #include "tb/output/json.h"
 #include "tb/output/progress.h"
 #include "tb/output/summary.h"
@@ -32,6 +33,15 @@ void write_data_files(Recorder& recorder, Result& result, const std::filesystem:
     }
 }
 
+/// The report only shows the result again, so a run that has no room for it still stands.
+void try_to_write_report(const Result& result, const std::string& json, const std::filesystem::path& folder) {
+    try {
+        write_run_report(result, json, folder);
+    } catch (const OutputError& error) {
+        fmt::print(stderr, "twinbed: {}\n", error.what());
+    }
+}
+
 std::string list_files(const std::filesystem::path& folder, const std::vector<std::string>& files) {
     std::vector<std::string> written;
     std::ranges::copy_if(files, std::back_inserter(written),
@@ -56,6 +66,10 @@ Outcome run_scenario(Scenario scenario, const RunOptions& options, const bridge:
     for (const auto& more : {testbench.outputs(), recorder.files()})
         files.insert(files.end(), more.begin(), more.end());
 
+    // A step may save a file of that name.
+    const bool reports = !options.no_report && std::ranges::count(files, Report::file_name) == 0;
+    if (reports) files.insert(files.begin() + 1, Report::file_name);
+
     catch_interrupts();
     const std::filesystem::path folder = make_output_folder(options.out, name, files, options.overwrite);
     if (options.overwrite) remove_earlier_result(folder);
@@ -68,9 +82,9 @@ Outcome run_scenario(Scenario scenario, const RunOptions& options, const bridge:
     result.files = files;
     const std::string json = to_json(result);
     write_file(folder / "result.json", json);
+    if (reports) try_to_write_report(result, json, folder);
     print(options.json ? json : summarise(result) + list_files(folder, files));
-    if (result.status == Status::interrupted) return {exit_status::interrupted, json};
-    return {result.status == Status::passed ? exit_status::passed : exit_status::failed, json};
+    return {exit_status_for(result.status), json};
 }
 
 /// The step `serve`, with errors that name the options.

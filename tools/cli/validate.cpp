@@ -5,6 +5,7 @@
 #include "models/core/interrupt.h"
 #include "models/core/text.h"
 #include "platforms/library.h"
+#include "tb/os/temporary_folder.h"
 #include "tb/output/fidelity.h"
 #include "tb/scenario/child_runs.h"
 #include "tools/cli/commands.h"
@@ -55,6 +56,17 @@ std::vector<std::string> arguments_for(const Case& one, bool exact) {
     return arguments;
 }
 
+std::vector<ChildRun> run_cases(const std::vector<Case>& cases, bool exact, const std::filesystem::path& folder) {
+    std::vector<ChildRun> runs(cases.size());
+    ChildRuns children(folder);
+    for (std::size_t next = 0; (next < cases.size() || !children.idle()) && !interrupt_requested();) {
+        for (; next < cases.size() && children.has_room(); ++next)
+            children.start(next, arguments_for(cases[next], exact));
+        if (const std::optional<ChildRun> ended = children.wait()) runs[ended->tag] = *ended;
+    }
+    return runs;
+}
+
 /// The variables that tell this case from the others of its scenario.
 std::string label(const Case& one) {
     std::vector<std::string> parts;
@@ -69,7 +81,7 @@ std::string label(const Case& one) {
     return join(parts, " ");
 }
 
-class Report {
+class Verdicts {
 public:
     void add(const Case& one, const ChildRun& run) {
         if (run.exit_status == exit_status::bad_input)
@@ -105,11 +117,10 @@ int validate_command(const std::string& pattern, bool exact, Layout layout) {
         print(fmt::format("No published figures to replay for '{}'.\n", pattern));
         return exit_status::passed;
     }
-    ChildRuns children;
-    for (const Case& one : cases) children.add(arguments_for(one, exact));
-    const std::vector<ChildRun>& runs = children.run_all();
+    const TemporaryFolder scratch;
+    const std::vector<ChildRun> runs = run_cases(cases, exact, scratch.path());
     if (interrupt_requested()) return exit_status::interrupted;
-    Report report;
+    Verdicts report;
     for (std::size_t index = 0; index < cases.size(); ++index) report.add(cases[index], runs[index]);
     if (layout == Layout::json) print(to_json(report.figures));
     if (layout == Layout::text) print(fidelity_as_text(report.figures));

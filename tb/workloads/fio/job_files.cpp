@@ -8,7 +8,7 @@
 
 #include "models/core/error.h"
 #include "models/core/text.h"
-#include "tb/workloads/fio/text_file.h"
+#include "tb/os/text_file.h"
 #include "tb/workloads/fio/values.h"
 
 namespace twinbed::fio {

@@ -8,7 +8,7 @@
 #include <fmt/core.h>
 
 #include "models/core/text.h"
-#include "tb/workloads/fio/text_file.h"
+#include "tb/os/text_file.h"
 #include "tb/workloads/fio/vocabulary.h"
 
 namespace twinbed::fio {

@@ -9,8 +9,8 @@
 #include <fmt/core.h>
 
 #include "models/core/error.h"
+#include "tb/os/text_file.h"
 #include "tb/workloads/fio/job_options.h"
-#include "tb/workloads/fio/text_file.h"
 #include "tb/workloads/fio/values.h"
 
 namespace twinbed::fio {

@@ -11,12 +11,12 @@
 
 #include "models/core/error.h"
 #include "models/core/time.h"
+#include "tb/os/text_file.h"
 #include "tb/workloads/fio/job.h"
 #include "tb/workloads/fio/job_files.h"
 #include "tb/workloads/fio/job_options.h"
 #include "tb/workloads/fio/layout.h"
 #include "tb/workloads/fio/sections.h"
-#include "tb/workloads/fio/text_file.h"
 #include "tb/workloads/fio/values.h"
 
 namespace twinbed::fio {

@@ -8,8 +8,8 @@
 #include <fmt/core.h>
 
 #include "models/core/text.h"
+#include "tb/os/text_file.h"
 #include "tb/workloads/fio/iolog.h"
-#include "tb/workloads/fio/text_file.h"
 #include "tb/workloads/fio/vocabulary.h"
 
 namespace twinbed::fio {

@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "tb/workloads/fio/text_file.h"
+#include "tb/os/text_file.h"
 
 namespace twinbed::fio {
 namespace {

@@ -7,6 +7,7 @@ from .card import Card
 from .errors import ConnectionLost, Error, Finding, InputError, Refused, RunFailed, Stalled
 from .results import Result, Series, run
 from .server import Server, serve
+from .sweeps import read_sweep, sweep
 from .twin import Twin, connect, current
 
 __all__ = [
@@ -24,6 +25,8 @@ __all__ = [
     "Twin",
     "connect",
     "current",
+    "read_sweep",
     "run",
     "serve",
+    "sweep",
 ]

@@ -1,4 +1,4 @@
-#include "tb/workloads/fio/text_file.h"
+#include "tb/os/text_file.h"
 
 #include <algorithm>
 #include <fstream>
@@ -9,8 +9,9 @@
 
 #include "models/core/error.h"
 #include "models/core/text.h"
+#include "platforms/inputs.h"
 
-namespace twinbed::fio {
+namespace twinbed {
 namespace {
 
 /// It stops at what is not UTF-16, and says so with a character that no line may hold.
@@ -58,8 +59,8 @@ std::string read_text_file(const std::filesystem::path& file, std::int64_t most)
 
 std::filesystem::path find_named_file(const std::string& name, const std::filesystem::path& named_in) {
     std::error_code error;
-    const std::filesystem::path beside = named_in.parent_path() / name;
-    return std::filesystem::exists(beside, error) ? beside : std::filesystem::path(name);
+    const std::filesystem::path beside = locate_input(named_in.parent_path(), name);
+    return std::filesystem::exists(beside, error) ? beside : locate_input({}, name);
 }
 
 std::string_view take_line(std::string_view& text) {
@@ -100,4 +101,4 @@ std::string excerpt(std::string_view text) {
     return "'" + shown + (text.size() > longest ? "...'" : "'");
 }
 
-}  // namespace twinbed::fio
+}  // namespace twinbed

@@ -8,7 +8,7 @@
 
 // Text as people save it.
 
-namespace twinbed::fio {
+namespace twinbed {
 
 /// The start of a regular file, as UTF-8 without a byte order mark. It is all of it if that is at most `most` bytes.
 std::string read_start_of(const std::filesystem::path& file, std::int64_t most);
@@ -31,4 +31,4 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
 /// A user's text for a message: in quotes, short and printable.
 std::string excerpt(std::string_view text);
 
-}  // namespace twinbed::fio
+}  // namespace twinbed

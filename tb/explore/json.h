@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include <nlohmann/json.hpp>
+
+#include "models/core/quantity.h"
+
+// This header is slow to compile. Outside tb/explore/, include only commands.h.
+
+namespace twinbed::explore {
+
+using Json = nlohmann::ordered_json;
+using Words = std::vector<std::string>;
+
+/// The version of every file that the commands of this folder write.
+inline constexpr int stored_format = 1;
+
+/// Leaves out the top-level keys in `skipped`. The result is no object if the file is missing or damaged.
+Json read_json(const std::filesystem::path& file, const Words& skipped = {});
+
+/// Throws InputError for a file that is damaged or of a later format.
+Json read_stored(const std::filesystem::path& file);
+
+/// On one line, unless it is to be indented.
+std::string dump(const Json& json, int indent = -1);
+
+/// A whole number has no fraction, and a missing one is null.
+Json json_number(std::optional<double> value);
+
+Unit unit_with_symbol(const std::string& symbol);
+
+/// Stays the same between releases and computers, unlike std::hash.
+std::string digest(std::istream&& bytes);
+
+}  // namespace twinbed::explore

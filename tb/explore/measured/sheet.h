@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Tables as spreadsheets save them.
+
+namespace twinbed::explore {
+
+/// As UTF-8. Throws InputError for a file that is too large or is no text.
+std::string read_sheet(const std::filesystem::path& file);
+
+struct SheetRow {
+    int line;
+    std::vector<std::string> cells;  ///< trimmed, and without the empty ones at the end
+    bool quote_is_open = false;
+};
+
+/// Splits text into rows. It passes over those that are empty or start with #.
+class SheetRows {
+public:
+    SheetRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+    std::optional<SheetRow> next();
+
+private:
+    std::string take_cell(SheetRow& row);
+
+    std::string_view rest_;
+    char separator_;
+    int line_ = 1;
+};
+
+}  // namespace twinbed::explore
