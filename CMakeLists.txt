@@ -18,8 +18,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# Fused multiply-adds would make results depend on the processor.
-add_compile_options(-Wall -Wextra -ffp-contract=off $<$<BOOL:${TWINBED_WERROR}>:-Werror>)
+# Fused multiply-adds would make results depend on the processor. Packing pairs of times into vectors only slows packets.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-tree-slp-vectorize $<$<BOOL:${TWINBED_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12")
   add_compile_options(-Wno-restrict)  # GCC bug 105329: it warns about any "literal" + std::string
 endif()

@@ -1,6 +1,7 @@
 twinbed_layer(core
   SOURCES
     agenda.cpp
+    arena.cpp
     clock.cpp
     counter.cpp
     error.cpp

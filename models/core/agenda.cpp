@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/core/arena.h"
 #include "models/core/error.h"
 #include "models/core/snapshot.h"
 
@@ -28,6 +29,14 @@ void Lane::make_room() {
     const std::ptrdiff_t queued = next_ - queue_.data();
     queue_.emplace_back();
     next_ = queue_.data() + queued;
+}
+
+/// With many lanes, one's tasks have left the cache by the time of its next window.
+void Lane::prefetch() const {
+    for (const Slot* slot = next_; slot->task; --slot) {
+        const auto* task = reinterpret_cast<const char*>(slot->task);
+        for (const std::ptrdiff_t offset : {0, 64, 128, 256}) __builtin_prefetch(task + offset);
+    }
 }
 
 void Lane::remove(Task& task) {
@@ -61,6 +70,8 @@ void Agenda::elaborate(bool exact) {
         if (task->is_private()) task->inline_limit_ = &task->lane_->inline_limit_;
     }
     sort_tasks();  // constructors may have set timers before there were ranks and lanes
+    constexpr std::size_t many_lanes = 16;
+    if (lanes_.size() > many_lanes) move_heap_to_huge_pages();
 }
 
 void Agenda::sort_tasks() {
@@ -141,7 +152,10 @@ void Agenda::run_window() {
     run_to_end_of_window(lanes_.front());
     // Only the hub can still join the list, with work for a later window.
     const std::size_t busy = busy_.size();
-    for (std::size_t index = 0; index < busy; ++index) run_to_end_of_window(*busy_[index]);
+    for (std::size_t index = 0; index < busy; ++index) {
+        if (index + 1 < busy) busy_[index + 1]->prefetch();
+        run_to_end_of_window(*busy_[index]);
+    }
     for (Lane* lane : busy_) lane->is_busy_ = lane->next_time() != Time::never();
     std::erase_if(busy_, [](const Lane* lane) { return !lane->is_busy_; });
 }

@@ -30,6 +30,7 @@ private:
 
     Time next_time() const { return next_->time; }
     void make_room();
+    void prefetch() const;
     inline void insert(Task& task, Time time);
     [[gnu::cold]] void remove(Task& task);
 

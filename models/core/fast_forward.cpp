@@ -37,6 +37,7 @@ void FastForward::enable(const std::vector<Declaration*>& declarations) {
 void FastForward::start_again() {
     if (cut_ != Time::never()) patience_ = std::max(least_patience(), std::min(patience_ * 2, most_patience));
     ticks_ = trust_ = 0;
+    is_watching = false;
     cut_ = Time::never();
     at_start_.reset();
     last_steady_.reset();
@@ -47,6 +48,7 @@ void FastForward::tick(Time untouched) {
     if (patience_ == 0 || cut_ != Time::never()) return;
     if (++ticks_ == 1) calm_since_ = untouched;
     if (ticks_ < patience_) return;
+    is_watching = true;
     window_ = std::max(Time{(untouched - calm_since_).ps / (ticks_ - 1) * (least_patience() - 1)}, 1_us);
     cut_ = untouched;
 }

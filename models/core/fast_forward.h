@@ -44,6 +44,9 @@ public:
 
     // For the agenda.
 
+    /// Whether it has begun to look, for which tasks have to count their waits.
+    static inline bool is_watching = false;
+
     /// Nothing may run at or after this time until look() has been called.
     Time cut() const { return cut_; }
 

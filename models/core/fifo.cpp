@@ -1,5 +1,8 @@
 #include "models/core/fifo.h"
 
+#include <array>
+
+#include "models/core/arena.h"
 #include "models/core/snapshot.h"
 
 namespace twinbed {
@@ -12,14 +15,13 @@ Fifo::Fifo(Scope* scope, const std::string& name, const Clock& clock, Capacity c
       unit_(unit),
       clock_(clock),
       label_(path()) {
-    oldest_ = leaving_ = end_ = storage_.emplace_back(1).data();
-    end_->next = end_;
+    grow();
+    oldest_ = leaving_ = end_ = std::exchange(spare_, spare_->next);
 }
 
 void Fifo::grow() {
-    std::vector<Item>& added = storage_.emplace_back(std::size_t{1} << (storage_.size() - 1));
-    for (Item& item : added) item.next = &item + 1;
-    added.back().next = std::exchange(end_->next, added.data());
+    auto& added = *new (allocate_for_good(sizeof(std::array<Item, 8>))) std::array<Item, 8>;
+    for (Item& item : added) item.next = std::exchange(spare_, &item);
 }
 
 std::int64_t Fifo::staying_packets() const {

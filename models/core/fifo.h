@@ -35,10 +35,10 @@ public:
 
     Item& enter(Cycle cycle, std::int64_t units) {
         Item& item = *end_;
-        if (item.next == oldest_) [[unlikely]]
+        if (!spare_) [[unlikely]]
             grow();
         item.enters = cycle;
-        end_ = item.next;
+        end_ = item.next = std::exchange(spare_, spare_->next);
         end_->enters = no_cycle;
         end_->before = item.before + load_of(1, units);
         return item;
@@ -71,7 +71,7 @@ public:
     /// units.
     /// Were an unsampled packet to raise the peak by that little, the peak would depend on whether it is skipped.
     std::int64_t room(Cycle now, std::int64_t swing = 0, bool unsampled = false) {
-        while (oldest_ != leaving_ && oldest_->leaves <= now) oldest_ = oldest_->next;
+        while (oldest_ != leaving_ && oldest_->leaves <= now) forget_oldest();
         const std::int64_t level = static_cast<std::uint32_t>(end_->before - oldest_->before);
         if (level > peak_ + (unsampled ? 2 * swing : 0)) peak_ = level;
         close_calls_ += level > peak_ + swing || level + 2 * swing > capacity_.units ? 1 : 0;
@@ -82,7 +82,7 @@ public:
     Cycle room_from(std::int64_t units) {
         constexpr Load either_negative = 0x8000'0000'8000'0000;
         const Load spare = limit_ - load_of(1, units) - end_->before;
-        for (; ((spare + oldest_->before) & either_negative) != 0; oldest_ = oldest_->next) {
+        for (; ((spare + oldest_->before) & either_negative) != 0; forget_oldest()) {
             if (oldest_ == leaving_) return oldest_ == end_ ? freed_at_ : no_cycle;
             freed_at_ = oldest_->leaves;
         }
@@ -107,10 +107,16 @@ private:
 
     [[gnu::cold]] void grow();
 
-    // The items form a circle, which grows as needed. These three chase each other around it.
-    Item* oldest_;   // the first item that the writer still counts as present
-    Item* leaving_;  // the first without a departure
-    Item* end_;      // the next to enter
+    void forget_oldest() {
+        Item* item = std::exchange(oldest_, oldest_->next);
+        item->next = std::exchange(spare_, item);
+    }
+
+    // The items form a list, along which these three chase each other.
+    Item* oldest_;           // the first item that the writer still counts as present
+    Item* leaving_;          // the first without a departure
+    Item* end_;              // the next to enter
+    Item* spare_ = nullptr;  // the last freed comes first, so that a burst long ago costs no cache
     Capacity capacity_;
     Load limit_;
     Cycle freed_at_ = 0;
@@ -120,7 +126,6 @@ private:
     const char* unit_;
     const Clock& clock_;
     std::string label_;
-    std::vector<std::vector<Item>> storage_;
 };
 
 }  // namespace twinbed

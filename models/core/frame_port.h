@@ -51,6 +51,10 @@ private:
         port.keep_acting(cycle, time, [&](Cycle now) {
             Packet frame = std::move(port.inbox_.front().frame);
             port.inbox_.pop();
+            if (!port.inbox_.empty()) {
+                __builtin_prefetch(port.inbox_[0].frame->head());
+                port.inbox_[1].frame.prefetch();
+            }
             frame->taken = frame->arrived;  // the delay is work, not waiting
             (static_cast<Owner*>(port.block())->*Accept)(Time{now}, std::move(frame));
             return port.inbox_.empty() ? no_cycle : port.inbox_.front().time.ps;

@@ -1,7 +1,9 @@
 #include "models/core/packet.h"
 
 #include <algorithm>
+#include <cstring>
 
+#include "models/core/arena.h"
 #include "models/core/snapshot.h"
 
 namespace twinbed {
@@ -14,16 +16,22 @@ void PacketData::write_pattern() const {
     pattern_ = nullptr;
 }
 
+void PacketData::replace_storage(std::int64_t least) {
+    capacity_ = std::max(least, capacity_ * 2);
+    storage_ = static_cast<std::uint8_t*>(allocate_for_good(capacity_));
+    std::fill_n(storage_, capacity_, 0);
+}
+
 void PacketData::make_room(std::int64_t before, std::int64_t size) {
-    std::vector<std::uint8_t> larger(headroom + before + size);
-    std::uint8_t* begin = larger.data() + headroom + before;
-    std::copy_n(data(), size_, begin);
-    storage_ = std::move(larger);
-    begin_ = begin;
+    const std::uint8_t* old = data();
+    const std::int64_t needed = headroom + before + size;
+    if (needed > capacity_) replace_storage(needed);
+    begin_ = storage_ + headroom + before;
+    std::memmove(begin_, old, size_);
 }
 
 void PacketData::resize(std::int64_t size) {
-    if (size > storage_.data() + storage_.size() - begin_) make_room(0, size);
+    if (size > storage_ + capacity_ - begin_) make_room(0, size);
     if (size > size_) std::fill(data() + size_, begin_ + size, 0);
     set_size(size);
 }
@@ -34,7 +42,7 @@ void PacketData::show(Snapshot& snapshot) const {
     if (timed > 0 || bad_fcs || !last_) snapshot.hold_off();
 }
 
-void Packet::grow(std::int64_t size) { data_->storage_.resize(PacketData::headroom + size); }
+PacketData* Packet::make_data() { return new (allocate_for_good(sizeof(PacketData))) PacketData; }
 
 void Joiner::add(Packet piece) {
     if (pieces_.empty()) dest_ = piece->dest;

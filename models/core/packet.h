@@ -36,7 +36,7 @@ struct Sideband {
 };
 
 /// The bytes of a packet, with room to add headers without copying them.
-class PacketData : public Sideband {
+class alignas(64) PacketData : public Sideband {
 public:
     std::uint8_t* data() const {
         if (pattern_) [[unlikely]]
@@ -60,7 +60,7 @@ public:
 
     /// Adds bytes at the front, for the caller to fill.
     std::uint8_t* prepend(std::int64_t count) {
-        if (count > begin_ - storage_.data()) [[unlikely]]
+        if (count > begin_ - storage_) [[unlikely]]
             make_room(count, size_);
         set_size(size_ + count);
         return begin_ -= count;
@@ -96,6 +96,7 @@ private:
 
     [[gnu::cold]] void write_pattern() const;
     [[gnu::cold]] void make_room(std::int64_t before, std::int64_t size);
+    [[gnu::cold]] void replace_storage(std::int64_t least);
 
     std::uint8_t* begin_ = nullptr;
     mutable std::uint8_t* pattern_ = nullptr;  // the beat whose copies have yet to be written
@@ -103,7 +104,8 @@ private:
     std::int64_t beats_ = 1;
     bool last_ = true;
     PacketData* next_free_ = nullptr;
-    std::vector<std::uint8_t> storage_;
+    std::uint8_t* storage_ = nullptr;
+    std::int64_t capacity_ = 0;
 };
 
 /// The owning handle of a pooled packet: an Ethernet frame without its FCS, or a transfer on a stream.
@@ -132,17 +134,25 @@ public:
     void fill_from(Packet& other) { data_ = std::exchange(other.data_, nullptr); }
 
     explicit operator bool() const { return data_ != nullptr; }
+
+    /// For one that will be read soon, if there is one.
+    void prefetch() const {
+        if (!data_) return;
+        __builtin_prefetch(data_);
+        __builtin_prefetch(&data_->begin_);
+    }
+
     PacketData* operator->() const { return data_; }
     PacketData& operator*() const { return *data_; }
 
 private:
     friend class Source;
 
-    Packet(std::int64_t size, bool last) : data_(free_ ? std::exchange(free_, free_->next_free_) : new PacketData) {
+    Packet(std::int64_t size, bool last) : data_(free_ ? std::exchange(free_, free_->next_free_) : make_data()) {
         static_cast<Sideband&>(*data_) = {};
-        if (std::ssize(data_->storage_) < PacketData::headroom + size) [[unlikely]]
-            grow(size);
-        data_->begin_ = data_->storage_.data() + PacketData::headroom;
+        if (data_->capacity_ < PacketData::headroom + size) [[unlikely]]
+            data_->replace_storage(PacketData::headroom + size);
+        data_->begin_ = data_->storage_ + PacketData::headroom;
         data_->pattern_ = nullptr;
         data_->set_size(size);
         data_->last_ = last;
@@ -150,7 +160,7 @@ private:
         in_flight_ += last ? 1 : 0;
     }
 
-    [[gnu::cold]] void grow(std::int64_t size);
+    [[gnu::cold]] static PacketData* make_data();
 
     void release() {
         in_flight_ -= data_->last_ ? 1 : 0;

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <utility>
 #include <vector>
 
 namespace twinbed {
 
-/// A queue that stops allocating once it has reached its working size, which std::deque never does.
+/// A queue that seldom allocates once it has reached its working size, unlike std::deque. A push may move its items.
 template <class T>
 class Ring {
 public:
@@ -20,8 +22,8 @@ public:
 
     /// Returns the new slot for the caller to fill. It may hold the remains of an earlier item.
     T& push() {
-        if (size() > mask_) [[unlikely]]
-            grow();
+        if (size() > mask_ || end_ == review_at_) [[unlikely]]
+            resize();
         return slots_[end_++ & mask_];
     }
 
@@ -31,12 +33,17 @@ public:
     T take() { return std::move(slots_[begin_++ & mask_]); }
 
 private:
-    [[gnu::noinline]] void grow() {
-        std::vector<T> larger(slots_.size() * 2);
-        const std::uint64_t mask = larger.size() - 1;
+    /// It also shrinks now and then, or a burst long ago would have it sweep through the cache for ever.
+    [[gnu::noinline]] void resize() {
+        constexpr std::uint64_t pushes_per_review = 1024;
+        review_at_ = end_ + pushes_per_review + size();
+        const std::uint64_t wanted = std::max<std::uint64_t>(std::bit_ceil(size()) * 2, 4);
+        if (size() <= mask_ && wanted * 4 > slots_.size()) return;
+        std::vector<T> other(wanted);
+        const std::uint64_t mask = other.size() - 1;
         for (std::uint64_t index = begin_; index != end_; ++index)
-            larger[index & mask] = std::move(slots_[index & mask_]);
-        slots_ = std::move(larger);
+            other[index & mask] = std::move(slots_[index & mask_]);
+        slots_ = std::move(other);
         mask_ = mask;
     }
 
@@ -44,6 +51,7 @@ private:
     std::uint64_t mask_ = 3;
     std::uint64_t begin_ = 0;
     std::uint64_t end_ = 0;
+    std::uint64_t review_at_ = 0;
 };
 
 }  // namespace twinbed

@@ -143,10 +143,15 @@ private:
     [[gnu::cold]] void check_idle_handler(Cycle now, const StreamIn& input);
     inline StreamIn& arbitrate(Cycle now);
     [[gnu::noinline]] void note_choice(Cycle now);
+    void count_waits(Cycle now, Cycle offered) {
+        starved_ += now - std::max({done_at_, open_from(), output_ready_at_});
+        held_ += now - std::max(done_at_, offered);
+    }
 
     Cycle head_ = no_cycle;  // when an input that may be read next has a packet
     Cycle free_at_ = 0;
-    Cycle ready_at_ = 0;  // from when it has lacked only a packet
+    Cycle done_at_ = 0;  // with the last packet
+    Cycle output_ready_at_ = 0;
     StreamIn* only_input_ = nullptr;
     StreamIn* granted_ = nullptr;  // from the choice among several inputs until the end of its packet
     bool waiting_ = false;

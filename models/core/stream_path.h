@@ -41,9 +41,9 @@ inline Packet StreamIn::take(Cycle now, Cycle cycles, Cycle held_until) {
     PacketData& data = *packet;
     // Beats that came with gaps between them have caught up for as long as the packet has waited.
     data.span = store_and_forward_ ? data.beats() : std::max(data.beats(), data.span - (now - front_since()));
-    stage.starved_ += now - std::max(stage.ready_at_, stage.open_from());
-    stage.held_ += now - std::max(stage.free_at_, front_since());
-    stage.ready_at_ = stage.free_at_ = std::max(now + std::max(cycles, data.span), held_until);
+    if (FastForward::is_watching) [[unlikely]]
+        stage.count_waits(now, front_since());
+    stage.done_at_ = stage.free_at_ = std::max(now + std::max(cycles, data.span), held_until);
     stage.load_.count(now, cycles, data.payload);
     if (exit_meter_) exit_meter_->count(now, data);
     if (data.last()) stage.granted_ = nullptr;
@@ -51,6 +51,7 @@ inline Packet StreamIn::take(Cycle now, Cycle cycles, Cycle held_until) {
     // A packet drains as fast as the next can follow it, so its room is free as soon as it starts to move.
     const Cycle leaves = std::max(now + 1, held_until);
     fifo_.leave(leaves);
+    fifo_.front().packet.prefetch();
     update_head();
     if (data.watched) [[unlikely]]
         watch_take(now, cycles, leaves, data);
@@ -81,7 +82,8 @@ inline void StreamOut::send(Cycle cycle, Packet&& packet) {
 
 inline bool Stage::must_wait_for(StreamOut& output, Cycle now) {
     if (output.ready_from_ <= now) [[likely]] {
-        ready_at_ = std::max(ready_at_, output.ready_from_);
+        if (FastForward::is_watching) [[unlikely]]
+            output_ready_at_ = output.ready_from_;
         return false;
     }
     gate_on(&output);

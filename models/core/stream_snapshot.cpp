@@ -35,7 +35,7 @@ void Stage::show_task(Snapshot& snapshot) {
     for (StreamIn* input : inputs_) input->show_input(snapshot);
     show_cycle(snapshot, head_);
     show_cycle(snapshot, free_at_);
-    snapshot.moves(ready_at_, clock());
+    snapshot.moves(done_at_, clock());
     snapshot.same(turn_);
     snapshot.same(waiting_ ? 1 : 0);
     snapshot.same(granted_ ? static_cast<std::int64_t>(granted_->bit_) : 0);
