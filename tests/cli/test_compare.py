@@ -157,6 +157,7 @@ def test_measurements_read_the_same_however_they_were_saved(twinbed, swept):
         ("size;dma.bandwidth (Mb/s)\n64;49 231,5", "", 49.2315e9),
         ("size,dma.bandwidth (GB/s)\n64,2", "", 16e9),
         ("size,dma.bandwidth\n[B],[Gb/s]\n64,2\n1024,n/a\nMean,2\nMeasured by Ann", "", 2e9),
+        ("# size,dma.bandwidth\n6.400e+01,2.000e+09\n#1024,1", "", 2e9),  # as NumPy saves it
         ("size,Bandwidth (Gbps)\n64,2", "", 2e9),
         ("Bytes,Speed (Gb/s)\n64,2", "--column bytes=size --column speed=dma.bandwidth", 2e9),
     ],
@@ -178,6 +179,7 @@ def test_other_forms(twinbed, swept, text, options, value):
         ("tranfers,dma.latency\n64,1", "the setting 'transfers'"),
         ("size,dma.latency (GHz)\n64,1", "'GHz' is no unit for dma.latency"),
         ("size,dma.latency\n64,slow", "lab.csv:2: 'slow' under 'dma.latency' is not a number"),
+        ("dma.latency,size\n#DIV/0!,64", "is not a number"),
         ("size,dma.latency\n,1", "is empty"),
         ('size,dma.latency\n64,"1\n', "quote is not closed"),
         ("size,speed\n64,1", "no header names a metric"),

@@ -302,6 +302,8 @@ def test_a_scenario_holds_its_own_study(twinbed):
         ("", "nothing to vary"),
         ("--vary size", "KEY=VALUES"),
         ("--vary sise=1,2", "did you mean 'size'"),
+        ("--vary seed=1,2", "--vary sim.seed"),
+        ("--vary size=1 --wave", "the command of a row"),
         ("--vary size=1,,2", "a value is missing"),
         ("--vary size=1..x", "no range"),
         ("--vary size=1..9:0", "other than 0"),

@@ -67,6 +67,15 @@ void add_sweep(CLI::App& app, Arguments& arguments) {
     sweep.add_flag("--retry", options.retry, "In resuming, repeat the runs that ended without a result");
     sweep.add_flag("--exact", options.exact, "Take no shortcuts");
 
+    sweep
+        .add_flag_callback(
+            "--wave,--pcap,--timeline",
+            [] {
+                throw InputError(
+                    "a sweep records nothing; add this option to the command of a row, which sweep.csv has");
+            })
+        ->group("");
+
     CLI::App& point = *app.add_subcommand("cluster-run")->group("");
     point.add_option("JOB", arguments.name)->required();
     point.add_option("--child-of", arguments.parent);

@@ -250,6 +250,7 @@ std::vector<Vector> Problem::residuals(const std::vector<Vector>& candidates) {
         least_error_ = std::min(least_error_, std::sqrt(sum_of_squares(misses) / static_cast<double>(misses.size())));
     }
     std::vector<Vector> found;
+    found.reserve(candidates.size());
     for (const Vector& values : candidates) found.push_back(residuals_.at(values));
     return found;
 }

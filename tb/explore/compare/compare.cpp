@@ -68,7 +68,7 @@ std::vector<const Difference*> worth_printing(const Differences& differences, co
     if (shown.size() > most_printed || group == "counter")
         std::erase_if(shown, [](const Difference* one) { return one->first == one->second; });
     if (shown.size() > most_printed)
-        std::ranges::stable_partition(shown, [](const Difference* one) { return !one->within; });
+        std::stable_partition(shown.begin(), shown.end(), [](const Difference* one) { return !one->within; });
     return shown;
 }
 

@@ -38,11 +38,21 @@ Tolerance read_tolerance(const std::string& rule, std::optional<Unit> unit) {
     });
 }
 
+/// `value` and `reference` are its two figures.
+void judge(Difference& difference, double value, double reference) {
+    constexpr double rounding = 1 + 1e-12;  // 101 is within 1% of 100
+    const double gap = value - reference;
+    if (reference != 0 || gap == 0) difference.change = gap == 0 ? 0 : gap / std::abs(reference);
+    if (const std::optional<Tolerance>& tolerance = difference.tolerance)
+        difference.within =
+            std::abs(gap) <= rounding * tolerance->amount * (tolerance->relative ? std::abs(reference) : 1);
+}
+
 }  // namespace
 
 std::string label_of(const Record& record) {
     Words parts;
-    for (const auto& [key, value] : record.settings) parts.push_back(key + "=" + value);
+    for (const auto& [key, value] : record.settings) parts.push_back(fmt::format("{}={}", key, value));
     return join(parts, " ");
 }
 
@@ -140,15 +150,10 @@ void Differences::add(const char* group, const std::string& name, Unit unit, std
     if ((!any_matches(options_.only) && !options_.only.empty()) || is_ignored) return;
     if (difference.group == "counter" && first == 0 && second == 0) return;
     difference.within = first && second;
-    if (difference.within) {
-        const double reference = is_measured(second_) && !is_distance ? *second : *first;
-        const double gap = is_measured(second_) && !is_distance ? *first - *second : *second - *first;
-        if (reference != 0 || gap == 0) difference.change = gap == 0 ? 0 : gap / std::abs(reference);
-        if (const std::optional<Tolerance>& tolerance = difference.tolerance) {
-            constexpr double rounding = 1 + 1e-12;  // 101 is within 1% of 100
-            difference.within = std::abs(gap) <= rounding * tolerance->amount *
-                                                     (tolerance->relative && !is_distance ? std::abs(reference) : 1);
-        }
+    if (is_distance && difference.tolerance) difference.tolerance->relative = false;  // it is a share itself
+    if (first && second) {
+        const bool by_second = is_measured(second_) && !is_distance;
+        judge(difference, by_second ? *first : *second, by_second ? *second : *first);
     }
     all.push_back(difference);
 }

@@ -22,12 +22,10 @@ bool is_there(const std::filesystem::path& path) {
 void flatten(const Json& json, const std::string& path, std::map<std::string, std::string>& flat) {
     if (json.is_string()) flat[path] = json;
     if (!json.is_structured()) return;
-    for (const auto& [key, value] : json.items())
-        flatten(value,
-                json.is_array() ? fmt::format("{}[{}]", path, std::stoi(key) + 1)
-                : path.empty()  ? key
-                                : path + "." + key,
-                flat);
+    for (const auto& [key, value] : json.items()) {
+        const std::string step = json.is_array() ? fmt::format("[{}]", std::stoi(key) + 1) : "." + key;
+        flatten(value, path.empty() ? key : path + step, flat);
+    }
 }
 
 /// A platform's parameters are all under `set`, so of the platform itself only its parts and their wiring count.
@@ -92,24 +90,37 @@ Side read_run(const std::string& name, const std::filesystem::path& file, const 
     return side;
 }
 
+void add_key_column(Side& side, const std::string& title, std::optional<Unit> unit, const Json& rows) {
+    bool whole = unit == Unit::size || unit == Unit::ratio;
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        const Json& cell = rows[index].at(title);
+        whole &= !cell.is_number_float();
+        side.records[index].settings[title] = unit ? setting_text(cell, *unit) : cell.get<std::string>();
+    }
+    side.keys.push_back(title);
+    side.known.push_back({title, true, unit, whole});
+}
+
+void add_metric_column(Side& side, const std::string& title, Unit unit, const Json& rows) {
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+        if (rows[index].at(title).is_number()) side.records[index].metrics.push_back({title, rows[index][title], unit});
+    }
+    side.known.push_back({title, false, unit});
+}
+
 Side read_sweep(const std::string& name, const Json& table) {
     Side side{name, Side::Kind::sweep, {}, table.at("settings")};
-    side.records.resize(table.at("rows").size());
+    const Json& rows = table.at("rows");
+    if (rows.empty()) throw InputError({name}, "this sweep has no points");
+    for (const Json& row : rows) side.records.emplace_back().status = row.at("status");
     for (const Json& column : table.at("columns")) {
         const std::string title = column.at("name");
-        const Unit unit = column.at("unit").is_null() ? Unit::ratio : unit_with_symbol(column["unit"]);
-        const bool is_key = column.at("role") == "key" && table.at("search") != title;
-        if (!is_key && column["role"] != "key" && column["role"] != "metric") continue;
-        if (is_key) side.keys.push_back(title);
-        side.known.push_back({title, is_key, column["unit"].is_null() ? std::nullopt : std::optional(unit),
-                              is_key && (unit == Unit::size || unit == Unit::ratio)});
-        for (std::size_t index = 0; const Json& row : table["rows"]) {
-            Record& record = side.records[index++];
-            const Json& cell = row.at(title);
-            record.status = row.at("status");
-            if (cell.is_number_float()) side.known.back().whole = false;
-            if (is_key) record.settings[title] = cell.is_string() ? cell.get<std::string>() : setting_text(cell, unit);
-            if (!is_key && cell.is_number()) record.metrics.push_back({title, cell, unit});
+        const auto unit = column.at("unit").is_null() ? std::nullopt : std::optional(unit_with_symbol(column["unit"]));
+        // The limit that a search has found is a result.
+        if (column.at("role") == "metric" || table.at("search") == title) {
+            add_metric_column(side, title, unit.value_or(Unit::ratio), rows);
+        } else if (column["role"] == "key") {
+            add_key_column(side, title, unit, rows);
         }
     }
     for (const auto& [key, value] : side.configuration) add_known_setting(side, key, value);

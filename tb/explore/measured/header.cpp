@@ -15,11 +15,11 @@ bool is_some_unit(const std::string& text) {
 }
 
 /// A title above the table may name a metric too, but has fewer cells that mean something.
-std::pair<int, std::size_t> likelihood_of(const Header& header) {
+std::tuple<int, bool, std::size_t> likelihood_of(const Header& header) {
     if (!header.metric_place() && std::ranges::none_of(header.headings, &Heading::names_metric)) return {};
     int score = (header.metric_place() ? 4 : 0) + (header.headings.size() > 1 ? 2 : 0);
     for (const Heading& one : header.headings) score += one.matches.empty() ? 0 : one.is_exact ? 2 : 1;
-    return {score, header.headings.size()};
+    return {score, !header.is_comment, header.headings.size()};
 }
 
 }  // namespace
@@ -108,7 +108,7 @@ Header Header::find(const std::string& text, const Vocabulary& vocabulary) {
         for (int count = 0; count < most_rows_above; ++count) {
             const std::optional<SheetRow> row = rows.next();
             if (!row || row->cells.size() > most_columns) break;
-            Header header{separator, row->line, {}};
+            Header header{separator, row->line, row->is_comment, {}};
             for (const std::string& cell : row->cells)
                 header.headings.push_back(cell.empty() || Typed::parse(cell) ? Heading{cell} : vocabulary.find(cell));
             if (likelihood_of(header) > likelihood_of(best)) best = header;

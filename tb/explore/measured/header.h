@@ -60,6 +60,7 @@ struct Header {
 
     char separator = 0;
     int line = 0;
+    bool is_comment = false;  ///< as NumPy writes a header
     std::vector<Heading> headings;
 };
 

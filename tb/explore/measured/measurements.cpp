@@ -96,7 +96,9 @@ private:
         SheetRows rows(text_, header_.separator);
         int count = 0;
         while (const std::optional<SheetRow> row = rows.next()) {
-            if (row->line <= header_.line || repeats_header(*row) || (count == 0 && take_units(*row))) continue;
+            if (row->line <= header_.line || row->is_comment || repeats_header(*row) ||
+                (count == 0 && take_units(*row)))
+                continue;
             located_at({file_, row->line}, [&] {
                 if (++count > most_rows)
                     throw InputError(fmt::format("there are more than {} rows; use fewer", group_digits(most_rows)));

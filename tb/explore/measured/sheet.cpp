@@ -33,7 +33,13 @@ std::optional<SheetRow> SheetRows::next() {
         }
         ++line_;
         while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-        if (!row.cells.empty() && (!row.cells[0].starts_with('#') || row.cells[0] == "#")) return row;
+        if (row.cells.empty()) continue;
+        // A spreadsheet's errors start so too.
+        std::string& first = row.cells[0];
+        row.is_comment = first.starts_with('#') && first != "#N/A" &&
+                         (first.find(' ') != std::string::npos || !first.ends_with('!'));
+        if (row.is_comment) first = std::string(trim(first.substr(1)));
+        return row;
     }
     return std::nullopt;
 }

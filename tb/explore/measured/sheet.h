@@ -16,9 +16,10 @@ struct SheetRow {
     int line;
     std::vector<std::string> cells;  ///< trimmed, and without the empty ones at the end
     bool quote_is_open = false;
+    bool is_comment = false;  ///< it began with #, which has been taken off
 };
 
-/// Splits text into rows. It passes over those that are empty or start with #.
+/// Splits text into rows. It passes over those that are empty.
 class SheetRows {
 public:
     SheetRows(std::string_view text, char separator) : rest_(text), separator_(separator) {}

@@ -163,7 +163,7 @@ const Outline::Measured* Outline::metric(const std::string& name) const {
 }
 
 std::string Outline::fingerprint() const {
-    std::string all = TWINBED_RELEASE;
+    std::string all = "twinbed " TWINBED_RELEASE "\n";
     // Other values may be paths.
     for (const Setting& one : settings) all += one.name + "=" + (one.unit ? one.value : "") + "\n";
     for (const Measured& one : metrics) all += one.name + "\n";

@@ -16,8 +16,8 @@ namespace {
 
 class LocalRunner final : public Runner {
 public:
-    LocalRunner(const std::filesystem::path& scratch, std::size_t jobs, Terms terms)
-        : scratch_(scratch), terms_(std::move(terms)) {
+    LocalRunner(std::filesystem::path scratch, std::size_t jobs, Terms terms)
+        : scratch_(std::move(scratch)), terms_(std::move(terms)) {
         if (terms_.limits.bytes == 0) terms_.limits.bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
         remove(scratch_);
         std::filesystem::create_directories(scratch_);

@@ -305,6 +305,8 @@ Outline outline_of(const Plan& plan) {
     }
     for (const Axis& axis : plan.axes)
         complaint = replace_all(complaint, "--set " + axis.key + "=", "--vary " + axis.key + "=");
+    if (complaint.starts_with("--vary seed="))
+        complaint = "to vary the seed, write --vary sim.seed=1..10, or --repeat 10";
     throw InputError(complaint);
 }
 

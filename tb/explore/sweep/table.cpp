@@ -92,7 +92,7 @@ void SweepTable::choose_headline(const std::set<std::string>& varying) {
 
 std::vector<Column> SweepTable::make_columns(bool of_runs) const {
     std::vector<Column> all{{"point", Role::point, "", Unit::count}};
-    const auto add_number = [&](Column column) {
+    const auto add_number = [&](const Column& column) {
         all.push_back(column);
         if (!of_runs && plan_.repeat > 1)
             all.push_back({column.name + ".ci95", Role::margin, column.source, column.unit});

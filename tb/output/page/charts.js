@@ -127,7 +127,7 @@ function plot(title, x, y, allSeries, onPick) {
         scales,
         interaction: { mode: "point" },
         plugins: {
-            legend: { display: series.length > 1 && series.length <= 24, position: "bottom", title: { display: !!series[0].group, text: series[0].group }, labels: { filter: (item) => item.text } },
+            legend: { display: series.length > 1 && series.length <= 24, position: "bottom", title: { display: !!series[0].group, text: `Coloured by ${series[0].group}` }, labels: { filter: (item) => item.text } },
             tooltip: { filter: (_, index) => index < 3, callbacks: { label: tip } },
         },
         onClick: (_, [hit]) => hit && onPick?.(datasets[hit.datasetIndex].data[hit.index]),

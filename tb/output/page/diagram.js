@@ -16,7 +16,7 @@ const shortened = (text, most) => (text.length > most ? `\u2026${text.slice(1 - 
 /** Of die0, die1 and so on, the busiest stands for all. */
 function withManyAsOne(loads) {
     return [...groupBy(loads, ({ name }) => name.replace(/\d+$/, ""))].flatMap(([stem, alike]) =>
-        alike.length > 3 ? { name: `${stem}, busiest of ${alike.length}`, share: Math.max(...alike.map(({ share }) => share)) } : alike);
+        alike.length > 3 ? { name: `${stem} (top of ${alike.length})`, share: Math.max(...alike.map(({ share }) => share)) } : alike);
 }
 
 /** A load is [where, resource, utilization], and the bottleneck comes first. */

@@ -123,9 +123,8 @@ function compareValues(a, b, direction = 1) {
  * A table that sorts by a click on a title, and shows a long list a page at a time. A column has a `title` and a
  * `value(row)`, and perhaps `show(row)`, `hint` and a class `style`. One that is empty throughout is left out.
  */
-function table(allColumns, allRows, onPick) {
+function table(allColumns, allRows, onPick, pageSize = 50) {
     if (allRows.length === 0) return null;
-    const pageSize = 50;
     const columns = allColumns.filter((column) => allRows.some((row) => (column.value(row) ?? "") !== ""));
     const sorted = [...allRows];
     const [body, position] = [element("tbody"), element("span")];

@@ -162,7 +162,7 @@ function paretoPart() {
         replaceFigures(frame, objectives.length > 2 && element("div.controls", choosers), plot("", axis(x), axis(y), series, pickPoint));
     };
     if (objectives.length > 1) draw(objectives[0], objectives[1]);
-    const listing = table(tableColumns(distinct([own("point"), ...withRole("key"), ...objectives])), front, pick);
+    const listing = table(tableColumns(distinct([own("point"), ...withRole("key"), ...objectives])), front, pick, 12);
     return [
         element("p.dim", goals + (data.require.length > 0 ? `; with ${data.require.join(" and ")}` : "")),
         element("div.plots", objectives.length > 1 && frame, listing ?? element("p.bad", "No point is feasible.")),
