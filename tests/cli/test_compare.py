@@ -10,6 +10,7 @@ import random
 import pytest
 from conftest import Twinbed
 from explore_helpers import refusal, sweep
+from helpers import SANITIZED
 
 SHORT = {"packets": 1000}
 
@@ -141,7 +142,7 @@ def test_measurements_read_the_same_however_they_were_saved(twinbed, swept):
     expected = {(size, "dma.bandwidth"): rate * 1e9 for size, _, rate, _ in TRUTH}
     expected |= {(size, "dma.latency"): time * 1e-6 for size, _, _, time in TRUTH}
     file = twinbed.folder / "lab.csv"
-    for seed in range(40):
+    for seed in range(10 if SANITIZED else 40):
         file.write_bytes(saved_as_people_do(random.Random(seed)))
         found = compare(twinbed, swept, file, code=1)["figures"]
         read = {(one["settings"]["size"]["value"], one["name"]): one["b"] for one in found}

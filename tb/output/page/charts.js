@@ -132,7 +132,8 @@ function plot(title, x, y, allSeries, onPick) {
         },
         onClick: (_, [hit]) => hit && onPick?.(datasets[hit.datasetIndex].data[hit.index]),
     };
-    return figure(title, { type: "scatter", data: { datasets }, options });
+    const legendHeight = options.plugins.legend.display ? 22 * Math.floor(series.length / 5) : 0;
+    return figure(title, { type: "scatter", data: { datasets }, options }, 330 + legendHeight);
 }
 
 /** A series has a `label`, and `counts` as pairs of cycles and how often they occurred. */

@@ -61,6 +61,7 @@ class Curves {
         this.colour = chosen(data.plot.lines);
         this.setX(chosen(data.plot.x) ?? byVariety[0]);
         const headline = (data.plot.y ?? data.headline).map(named).filter((column) => measures.includes(column));
+        if (!data.plot.y) headline.sort((a, b) => !a.doc - !b.doc); // a formula may be of the keys alone
         this.shown = distinct(searched && !data.plot.y ? [searched] : headline).slice(0, 4);
     }
 
