@@ -217,7 +217,11 @@ std::vector<std::string> list_differences(const std::filesystem::path& file, con
 }
 std::vector<std::string> read_file_names(const std::filesystem::path& file) {
     try {
-        return Json::parse(std::ifstream(file)).at("host").at("files");
+        // Keeping the counters of a large platform in order would take seconds.
+        const auto is_wanted = [](int depth, Json::parse_event_t event, const Json& key) {
+            return depth != 1 || event != Json::parse_event_t::key || key == "host";
+        };
+        return Json::parse(std::ifstream(file), is_wanted).at("host").at("files");
     } catch (const std::exception&) {
         return {};
     }

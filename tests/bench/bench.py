@@ -18,6 +18,7 @@ import bridges
 import bulk
 import explore
 import mcu
+import pace
 import scale
 
 
@@ -31,7 +32,20 @@ class Case:
     payload: int
 
 
-PARTS = ["speed", "scale", "service", "storage", "bulk", "mcu", "bridges", "opencl", "explore", "runs"]
+PARTS = [
+    "speed",
+    "streams",
+    "scale",
+    "service",
+    "storage",
+    "bulk",
+    "mcu",
+    "bridges",
+    "opencl",
+    "explore",
+    "scenarios",
+    "runs",
+]
 
 # The counts give both programs about a second, so each sees a like share of the machine's noise.
 CASES = [
@@ -110,7 +124,7 @@ class Bench:
     rounds: int
 
     def command(self, scenario: str, *settings: str) -> list[str]:
-        options = [word for setting in (*settings, "sim.fast_forward=off") for word in ("--set", setting)]
+        options = [word for setting in ("sim.fast_forward=off", *settings) for word in ("--set", setting)]
         return [self.twinbed, "run", scenario, *options, "--out", self.folder, "--overwrite"]
 
     def twin(self, scenario: str, packets: int) -> list[str]:
@@ -135,6 +149,15 @@ class Bench:
             ratios = sorted(peer / twin for twin, peer in rounds)
             spread = f"{ratios[0]:.0f} to {ratios[-1]:.0f}"
             print(f"| {case.name} | {ours:.0f} ns | {theirs:,.0f} ns | {statistics.median(ratios):.1f} | {spread} |")
+
+    def pacer(self) -> pace.Pace:
+        return pace.Pace(self.command, cpu_seconds, self.folder, self.rounds)
+
+    def print_streams(self) -> None:
+        self.pacer().print_streams()
+
+    def print_scenarios(self) -> None:
+        self.pacer().print_scenarios()
 
     def print_scale(self) -> None:
         scale.Scale(self.command, cpu_seconds, self.folder, self.rounds).print_table()
@@ -219,11 +242,14 @@ def main() -> None:
     parser.add_argument("peer")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--notebook", type=Path, help="also runs this vnx-benchmark-throughput.ipynb of upstream's")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.twinbed, arguments.peer, folder, arguments.rounds)
         for part in arguments.only or PARTS:
             getattr(bench, f"print_{part}")()
+        if arguments.notebook:
+            bench.pacer().print_notebook(arguments.twinbed, arguments.notebook)
 
 
 if __name__ == "__main__":

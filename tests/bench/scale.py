@@ -71,6 +71,7 @@ READS = "options=time_based=0 ramp_time=0 runtime=0 iodepth=1 number_ios="
 ROWS = {
     f"1,408 B streams: 2 cards, {MANY} cards": (star(2, "vnx.throughput"), star(MANY, "vnx.throughput")),
     f"Round trips: 2 cards, {MANY} cards": (star(2, "vnx.rtt"), star(MANY, "vnx.rtt")),
+    "Streams: 6 cards, 60 cards": (star(6, "vnx.throughput"), star(60, "vnx.throughput")),
     "`vnx/throughput`: alone, with idle devices": alone_and_crowded(
         "vnx/throughput", "alveo-pair", "packets=", PACKETS
     ),
@@ -86,8 +87,6 @@ class Scale:
     rounds: int
 
     def time_run(self, file: Path, setting: str) -> float:
-        # A run reads the result that it replaces, which takes long if that is of many cards.
-        Path(self.folder, "result.json").unlink(missing_ok=True)
         return self.cpu_seconds(self.command(str(file), setting))
 
     def measure(self, load: Load) -> tuple[float, float]:

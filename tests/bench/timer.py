@@ -1,4 +1,4 @@
-"""What the tables of the MCU and of bulk data share."""
+"""What the tables that compare with the hardware's own duration share."""
 
 import json
 import statistics
@@ -22,6 +22,9 @@ class Timer:
     def result_of(self, run: str) -> Any:
         """It also fills the cache of builds."""
         self.cpu_seconds(self.command(*run.split()))
+        return self.last_result()
+
+    def last_result(self) -> Any:
         return json.loads(Path(self.folder, "result.json").read_text())
 
     def wall_seconds(self, run: str) -> float:
