@@ -4,6 +4,7 @@
 #include <new>
 #include <utility>
 
+#include "models/core/bytes.h"
 #include "models/core/simulation.h"
 
 namespace twinbed {
@@ -144,7 +145,7 @@ void SparseMemory::read(std::uint64_t address, std::span<std::uint8_t> data) con
         if (!find(part.page) && std::ranges::all_of(bytes, [](std::uint8_t byte) { return byte == 0; })) return;
         Page& page = own(slot_of(part.page), part.offset == 0 ? part.size : page_size);
         if (page.size < part.offset) std::fill(page.bytes() + page.size, page.bytes() + part.offset, 0);
-        std::ranges::copy(bytes, page.bytes() + part.offset);
+        copy_bytes(bytes, page.bytes() + part.offset);
         page.size = std::max<std::size_t>(page.size, part.offset + part.size);
     });
 }
