@@ -12,6 +12,8 @@ vars:
   gpu: a100-pcie
   ssd: p4500
   board: pac_a10
+  fmax: preset
+  interleave: on
   uplink_gen: 3
   uplink_lanes: 4
 components:
@@ -26,7 +28,7 @@ components:
   nic: {model: nic, ip: 192.168.0.2, announce: on}
   gpu: {model: gpu, preset: $gpu}
   ssd: {model: nvme.ssd, preset: $ssd}
-  fpga: {model: aocl.board, preset: $board}
+  fpga: {model: aocl.board, preset: $board, fmax: $fmax, interleave: $interleave}
 
   serial: {model: serial.card}
   uart: {model: mcu.uart}

@@ -47,9 +47,10 @@ void FastForward::tick(Time untouched) {
     search_.budget += budget_per_tick;
     if (patience_ == 0 || cut_ != Time::never()) return;
     if (++ticks_ == 1) calm_since_ = untouched;
-    if (ticks_ < patience_) return;
+    if (ticks_ == 1 || ticks_ < patience_) return;
     is_watching = true;
-    window_ = std::max(Time{(untouched - calm_since_).ps / (ticks_ - 1) * (least_patience() - 1)}, 1_us);
+    first_window_ = window_ =
+        std::max(Time{(untouched - calm_since_).ps / (ticks_ - 1) * (least_patience() - 1)}, 1_us);
     cut_ = untouched;
 }
 
@@ -63,11 +64,13 @@ bool FastForward::look(const Task& next, Time now, Time horizon) {
         std::unique_ptr<Snapshot> snapshot = take_snapshot(now);
         const std::optional<Snapshot::Obstacle> obstacle = snapshot->obstacle();
         if (!obstacle) return try_jump(std::move(snapshot), horizon);
-        if (obstacle->lasts || snapshot->size() >= search_.furthest) {
+        const bool may_pass = obstacle->kind == Snapshot::Obstacle::Kind::passes;
+        search_.is_interrupted = obstacle->kind == Snapshot::Obstacle::Kind::interrupts;
+        if (!may_pass || snapshot->size() >= search_.furthest) {
             search_.furthest = snapshot->size();
             search_.obstacle = *obstacle->place + " " + obstacle->why;
         }
-        search_.budget = obstacle->lasts ? 0 : search_.budget - snapshot->size() - std::ssize(agenda.tasks());
+        search_.budget = !may_pass ? 0 : search_.budget - snapshot->size() - std::ssize(agenda.tasks());
     }
     cut_ = now + 1_ps;
     if (search_.budget <= 0) give_up_window(now);
@@ -85,7 +88,8 @@ void FastForward::give_up_window(Time now) {
     at_start_.reset();
     last_steady_.reset();
     calm_since_ = now;
-    window_ = std::min(window_ * 2, longest_run);
+    if (search_.is_interrupted) cut_ += first_window_;
+    window_ = search_.is_interrupted ? std::max(Time{window_.ps / 4}, 1_us) : std::min(window_ * 2, longest_run);
 
     trust_ = std::max(trust_ - 1, 0);
 }

@@ -64,6 +64,7 @@ private:
         const Task* task = nullptr;  // whose turn it was at the window's start
         std::int64_t budget = 0;
         std::int64_t furthest = 0;
+        bool is_interrupted = false;
         std::string obstacle{};
     };
 
@@ -86,6 +87,7 @@ private:
     Time settled_at_;
     Time calm_since_;
     Time window_;
+    Time first_window_;
 
     int trust_ = 0;
     Search search_;

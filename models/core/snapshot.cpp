@@ -50,12 +50,8 @@ void Snapshot::ends_at(Time time) {
     if (time >= start_ && time <= now_) not_yet("does something else in between");
 }
 
-void Snapshot::not_yet(const char* why) {
-    if (before_ && !obstacle_) obstacle_ = {place_, why, false};
-}
-
-void Snapshot::refuse(const char* why) {
-    if (before_ && !obstacle_) obstacle_ = {place_, why, true};
+void Snapshot::obstruct(const char* why, Obstacle::Kind kind) {
+    if (before_ && !obstacle_) obstacle_ = {place_, why, kind};
 }
 
 void Snapshot::find_period() {

@@ -18,7 +18,7 @@ public:
     struct Obstacle {
         const std::string* place = nullptr;
         const char* why = nullptr;
-        bool lasts = false;  ///< it is no use to look again a few packets later
+        enum class Kind { passes, lasts, interrupts } kind{};
     };
 
     /// The window that ends `now` began at `start`, where `before` was taken. Nothing but the traffic itself has
@@ -59,9 +59,12 @@ public:
     /// A block that has rested for this long has caught up with any jitter.
     Time ample_rest() const { return jitter_ * 8; }
 
-    /// The traffic is not steady. The first is for what may be otherwise a few packets later.
-    void not_yet(const char* why);
-    void refuse(const char* why);
+    /// The traffic is not steady, or not at this instant.
+    void refuse(const char* why) { obstruct(why, Obstacle::Kind::lasts); }
+    void not_yet(const char* why) { obstruct(why, Obstacle::Kind::passes); }
+
+    /// Something else has happened in the window. A shorter one may miss it.
+    void interrupt(const char* why) { obstruct(why, Obstacle::Kind::interrupts); }
 
     /// It may be steady, but there must be no jump from this very instant.
     void hold_off() { is_held_off_ = true; }
@@ -107,6 +110,7 @@ private:
     std::optional<std::int64_t> add(std::int64_t value);
     void add_time(Kind kind, Cycle& cycle, const Clock& clock);
     void find_period();
+    void obstruct(const char* why, Obstacle::Kind kind);
     bool shares_pacers_clock(const Field& field) const { return field.clock->frequency() == pacer_->frequency(); }
 
     const Snapshot* before_;

@@ -24,6 +24,8 @@ void GatedTask::show_waits(Snapshot& snapshot) const {
 }
 
 void Timer::show_task(Snapshot& snapshot) {
+    if (role == Role::follows && time() >= snapshot.start())
+        snapshot.interrupt("has a timer that keeps expiring in between");
     Task::show_task(snapshot);
     show_cycle(snapshot, expiry_);
     snapshot.same(lag_);

@@ -60,7 +60,7 @@ private:
         };
 
         void show(Snapshot& snapshot, bool is_active) {
-            if (is_active && (*link_.loss > 0 || errors.possible() || *link_.reorder > 0))
+            if (is_active && (*link_.loss > 0 || errors.possible() || *link_.reorder > 0 || !late_.empty()))
                 snapshot.refuse("loses, damages or delays frames at random");
             snapshot.serves(busy_until_, busy_.ps);
         }

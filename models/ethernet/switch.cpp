@@ -251,6 +251,11 @@ private:
                 if (stored > *buffer_size)
                     return fmt::format("Frames of {} bytes do not fit in a queue. Raise {}.", stored,
                                        buffer_size.path());
+                if (port.timer && port.paused_until > Time{port.buffer.front().enters})
+                    return fmt::format(
+                        "The queue of {} was full, because the device there kept asking for pauses. Widen what limits "
+                        "that device, such as its PCIe links, or send it less.",
+                        port.jack.name());
                 return fmt::format(
                     "The queue of {} was full: more came for it than its link can carry. Send less, "
                     "or for short bursts raise {}.",

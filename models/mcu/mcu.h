@@ -21,6 +21,9 @@ public:
     /// Whether a program has been started, and has not exited or failed.
     bool is_taken() const { return core_ && !has_ended_; }
 
+    /// A step still needs the core that it booted, which the next boot would replace.
+    bool is_held = false;
+
     /// Raised when that becomes false. A program that can never go on leaves the run to stall.
     const Wake& ended() const { return ended_; }
 

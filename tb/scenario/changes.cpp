@@ -78,6 +78,8 @@ void Faults::add(const Node& fault, const Platform& platform) {
     }
     if (changes.values.empty())
         fault.refuse("this fault changes nothing; add a parameter of its target, such as 'up: off'");
+    if (!fault.find("at") && !fault.find("every"))
+        fault.refuse("this fault has no time; add 'at', or 'every' for a rate");
     // Its own stream, so that adding a fault moves no other.
     Random random(fmt::format("{} {}", name, alike_[name]++));
     for (const Time start : starts_of(fault, random)) {

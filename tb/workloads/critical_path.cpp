@@ -10,7 +10,9 @@ using Leg = CriticalPath::Leg;
 /// Of the resources that carried a fair part of the job's data, the busiest. Where several were about as busy, the one
 /// that did most for the job, because others may only have filled what it left of the rest.
 const Resource* find_limit(const Stretch& stretch, const std::string& apart) {
-    constexpr std::int64_t least_part = 20;  // below a twentieth of the greatest, it carried only requests and the like
+    // Below both of these parts, it carried only requests and the like.
+    constexpr std::int64_t part_of_greatest = 20;
+    constexpr std::int64_t part_of_stage = 1000;
     constexpr double about_as_busy = 0.95;
     std::vector<const Resource*> used = stretch.resources();
     std::erase_if(used, [&](const Resource* one) { return one->place() == apart; });
@@ -18,7 +20,9 @@ const Resource* find_limit(const Stretch& stretch, const std::string& apart) {
     const auto busy = [&](const Resource* one) { return stretch.load(*one).busy.seconds(); };
     const Time most = used.empty() ? Time{} : followed(std::ranges::max(used, {}, followed));
     if (most == Time{}) return nullptr;
-    std::erase_if(used, [&](const Resource* one) { return followed(one) * least_part < most; });
+    std::erase_if(used, [&](const Resource* one) {
+        return followed(one) * part_of_greatest < most && followed(one) * part_of_stage < stretch.length();
+    });
     const double busiest = busy(std::ranges::max(used, {}, busy));
     std::erase_if(used, [&](const Resource* one) { return busy(one) < about_as_busy * busiest; });
     return std::ranges::max(used, {}, followed);

@@ -148,6 +148,12 @@ def test_a_billion_packets_take_the_time_of_the_wire(twinbed, payload):
     assert report(result)["why_not"] == ""
 
 
+def test_a_slow_stream_is_skipped_between_the_consumers_looks_at_its_timeout(twinbed):
+    fast, slow = (twinbed.run("vnx/throughput", {"packets": 400_000, "gap": 20_000, **more}) for more in ({}, OFF))
+    assert report(fast)["skipped_s"] > fast.json["simulated_time_s"] / 2
+    assert outcome(fast) == outcome(slow)
+
+
 def test_a_window_is_recorded_as_if_nothing_before_it_had_been_skipped(twinbed):
     options = ["--wave", "--pcap", "--window", "30ms..30.02ms"]
     fast, slow = (twinbed.run("vnx/throughput", {"packets": 300_000, **more}, *options) for more in ({}, OFF))

@@ -34,6 +34,7 @@ def test_faults_at_a_rate_are_a_poisson_process_of_the_seed(twinbed):
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
+        ({}, "has no time"),
         ({"every": "1 ms", "for": "1 us"}, "'until'"),
         ({"every": "1 ms", "until": "1 s"}, "'for'"),
         ({"at": "1 ms", "until": "1 s"}, "write 'for'"),

@@ -120,6 +120,28 @@ def test_load_lengthens_a_job_and_only_the_named_resource_is_worth_widening(twin
     )
 
 
+@pytest.mark.parametrize("n", [128, 256])
+def test_a_link_that_carries_little_of_a_job_and_delays_it_long_is_named(twinbed, n):
+    loaded, widened = (
+        twinbed.run("testbed/pipeline", {"n": n, "background": "on", **more}) for more in ({}, {"uplink_lanes": 16})
+    )
+    assert widened["job.time"] < 0.9 * loaded["job.time"]
+    assert "uplink.up" in loaded.finding("job-held-up")["message"]
+
+
+def test_a_pipeline_waits_for_an_mcu_that_another_step_has(twinbed):
+    server = {"matmul.server": {"send": "none", "dialect": "v1", "chunk": 348}}
+    steps = [server, {"parallel": [{"testbed.pipeline": {"n": 8}}, {"mcu.infer": {"as": "model"}}]}]
+    result = twinbed.play(steps, platform="testbed")
+    assert (result["result.correct"], result["model.exit_code"]) == (1, 0)
+    assert result["job.time"] > result["model.time"]
+
+
+def test_a_step_on_the_board_takes_a_prefix(twinbed):
+    result = twinbed.play([{"aocl.vadd": {"as": "add"}}], platform="testbed")
+    assert result["add.result.correct"] == 1 and result["add.kernel.time"] > 0
+
+
 @pytest.mark.parametrize(
     ("narrowed", "stage", "where"),
     [

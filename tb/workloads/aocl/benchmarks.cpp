@@ -15,7 +15,7 @@ private:
     Param<int> unroll{this, "unroll", 16, "The loop's #pragma unroll", between(1, 1024)};
     Param<int> bank{this, "bank", 0, "The bank of all arrays, from 1; with 0 they take turns", between(0, 7)};
     Param<int> launches{this, "launches", 1, "Runs, which are queued together", between(1, 100'000)};
-    Metric each{this, "launch.time", Unit::time, "The total time over the number of runs"};
+    Metric each = metric("launch.time", Unit::time, "The total time over the number of runs");
 
     std::vector<std::uint64_t> addresses;
 

@@ -14,7 +14,7 @@ private:
     Param<std::int64_t> n{this, "n", 1024, "Floats in each vector", between<std::int64_t>(1, INT32_MAX)};
     Param<int> unroll{this, "unroll", 1, "The loop's #pragma unroll", between(1, 1024)};
     Param<bool> computes{this, "compute", true, "With off the vectors hold no data, and the times stay the same"};
-    Metric correct{this, "result.correct", Unit::count, "1 if all of C is A + B; absent with compute=off"};
+    Metric correct = metric("result.correct", Unit::count, "1 if all of C is A + B; absent with compute=off");
 
     std::optional<Adder> adder;
 

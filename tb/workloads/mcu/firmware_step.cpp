@@ -50,11 +50,12 @@ std::pair<std::int64_t, std::int64_t> FirmwareStep::accelerator_counts() const {
 }
 
 void FirmwareStep::run() {
-    if (mcu_->is_taken())
+    if (mcu_->is_taken() || mcu_->is_held)
         return lab->fail("mcu-taken", mcu_->path(),
                          "Another step's program still runs on it. Put the steps one after the other, or add an MCU.");
     const auto [jobs_before, busy_before] = accelerator_counts();
     Core& core = mcu_->boot(Simulation::now(), elf_.program, map_, semihost);
+    mcu_->is_held = true;
     if (debugger_) debugger_->attach(core);
     mcu_->heartbeat = [this] {
         if (debugger_) debugger_->poll();
@@ -73,6 +74,8 @@ void FirmwareStep::run() {
     publish(core, exit_code);
     report_more();
     judge(core, exit_code);
+    mcu_->is_held = false;
+    lab->host().note_change();
 }
 
 void FirmwareStep::publish(Core& core, std::optional<int> exit_code) {

@@ -34,7 +34,7 @@ void Statistics::prepare(Lab& lab) {
 }
 
 std::optional<Statistics::Answer> Statistics::ask(Host& host, std::span<const float> values) {
-    const auto is_free = [this] { return !mcu_->is_taken(); };
+    const auto is_free = [this] { return !mcu_->is_taken() && !mcu_->is_held; };
     const Host::Waiter waiter{mcu_->path(), [this] { return "The pipeline waits until " + mcu_->path() + " is free"; }};
     port_->write("port.OPEN", 1);
     if (!host.wait_until(waiter, is_free, &mcu_->ended())) return std::nullopt;

@@ -40,8 +40,8 @@ private:
 
     Metric job_time = metric("job.time", Unit::time, "From loading a job's matrices until the MCU is done; the mean");
     Metric longest = metric("job.time.max", Unit::time, "The longest");
-    Metric completed = metric("jobs.completed", Unit::count, "Jobs that came through every stage");
-    Metric correct = metric("result.correct", Unit::count, "1 if all did, and each of their three results was right");
+    Metric completed = metric("jobs.completed", Unit::count, "Jobs that came through every stage with right results");
+    Metric correct = metric("result.correct", Unit::count, "1 if all did");
     Counter resent{&part, "resent", "Times that the matrices were sent again"};
     Finding lost{&part, "job-lost", "A job was given up"};
     Finding held_up{&part, "job-held-up",
@@ -105,10 +105,10 @@ private:
         for (int number = 1; number <= *jobs && !lab->stopping(); ++number) {
             const Time start = Simulation::now();
             const Outcome outcome = run_job(number);
-            path.end_job(outcome != Outcome::lost);
+            path.end_job(outcome == Outcome::right);
             working.add(start, Simulation::now());
             is_right &= outcome == Outcome::right;
-            if (outcome == Outcome::lost) continue;
+            if (outcome != Outcome::right) continue;
             total += Simulation::now() - start;
             job_time.set(total.seconds() / static_cast<double>(++done));
             longest.set(std::max((Simulation::now() - start).seconds(), longest.value().value_or(0)));
