@@ -141,6 +141,7 @@ bool FastForward::try_jump(std::unique_ptr<Snapshot> snapshot, Time horizon) {
     const std::int64_t periods =
         is_confirmed ? snapshot->periods_until(is_spared ? std::min(horizon, spared_.first) : horizon) : 0;
     if (is_confirmed) trust_ = 2;
+    if (!is_confirmed) calm_since_ = snapshot->start();
     if (is_spared && now >= spared_.first) note_obstacle(Time::never(), "a waveform or a capture was being recorded");
     if (periods == 0)
         note_obstacle(period, "something else always came soon: a host, a fault, a timed packet or the end");

@@ -6,7 +6,8 @@ import random
 import pytest
 from helpers import CONNECT, CONSUMER, PRODUCER, SANITIZED, between, read, star, start, until_idle, wait, write
 
-SEEDS = range(int(os.environ.get("TWINBED_SEEDS", 2 if SANITIZED else 12)))
+RARE_SEEDS = [370]  # an address ages out, and the flood saturates a port that has not yet had a marker
+SEEDS = [*range(int(os.environ.get("TWINBED_SEEDS", 1 if SANITIZED else 12))), *RARE_SEEDS]
 OFF = {"sim.fast_forward": "off"}
 
 
