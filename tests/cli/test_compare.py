@@ -9,7 +9,7 @@ import random
 
 import pytest
 from conftest import Twinbed
-from explore_helpers import refusal, sweep
+from explore_helpers import read_csv, refusal, sweep
 from helpers import SANITIZED
 
 SHORT = {"packets": 1000}
@@ -107,6 +107,16 @@ def test_two_sweeps_are_compared_point_by_point(twinbed, swept):
     assert "4 of its settings" in compare(twinbed, swept, twinbed.last, code=1)["problems"][0]
 
 
+def test_what_was_not_compared_does_not_pass(twinbed, swept):
+    latency = next(row for row in read_csv(swept / "sweep.csv") if row["size"] == "64")["dma.latency"]
+    (twinbed.folder / "lab.csv").write_text(f"size,op,dma.latency\n64,read,{latency}\n65,read,999\n")
+    assert "size=65" in compare(twinbed, swept, "lab.csv", code=1)["problems"][0]
+    sweep(twinbed, "pcie/dma", "--set", "transfers=20", "--vary", "lanes=8,999", code=1)
+    assert "both are invalid" in compare(twinbed, twinbed.last, twinbed.last, code=1)["problems"][0]
+    twinbed.call("run", "pcie/dma", "--set", "transfers=20", "--out", twinbed.last, "--overwrite")
+    assert "both a run and a sweep" in refusal(twinbed, "compare", swept, twinbed.last)
+
+
 TRUTH = [(64, "read", 12.5, 0.5375), (1024, "write", 48.125, 1.25), (65536, "read", 1234.5, 10.0)]  # Gb/s and us
 
 
@@ -178,6 +188,10 @@ def test_other_forms(twinbed, swept, text, options, value):
         ("size,dma\n64,1", "could be dma.bandwidth or dma.latency"),
         ("size,dma.latency,DMA latency (us)\n64,1,1", "are both dma.latency"),
         ("tranfers,dma.latency\n64,1", "the setting 'transfers'"),
+        ("Transfer size (B),dma.latency\n64,1", "the setting 'size'"),
+        ("size,dma.bandwidth,dma.latancy\n64,1,1", "the metric 'dma.latency'"),
+        ("size;dma.latency (ns)\n64;926\n1024;2.898", "lab.csv:3: the point in '2.898' could mark"),
+        ('size,dma.latency,remark\n64,1,"3.5 inch\n1024,2,\n65536,3,ok"', "lab.csv:2: a quote in this row"),
         ("size,dma.latency (GHz)\n64,1", "'GHz' is no unit for dma.latency"),
         ("size,dma.latency\n64,slow", "lab.csv:2: 'slow' under 'dma.latency' is not a number"),
         ("dma.latency,size\n#DIV/0!,64", "is not a number"),

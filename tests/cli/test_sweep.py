@@ -25,6 +25,12 @@ def children_of(process):
     return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
 
 
+def test_an_exact_sweep_has_the_same_figures(twinbed):
+    usual, exact = (sweep(twinbed, *DMA, "--vary", "size=64,4096", *mode) for mode in ([], ["--exact"]))
+    assert column(exact, "dma.latency") == column(usual, "dma.latency")
+    assert "--exact" in exact[0]["command"]
+
+
 def test_every_row_is_the_single_run_whatever_the_order_or_the_jobs(twinbed):
     gaps, cables = ["--vary", "gap=0,50"], ["--vary", "link.length=1m,30m"]
     rows = sweep(twinbed, "vnx/rtt", *LOSSY, *gaps, *cables, "--seed", 7, "-j", 1, code=1)
@@ -312,6 +318,7 @@ def test_a_scenario_holds_its_own_study(twinbed):
         ("--vary host.memory_latency=1ns..9ns", "needs a step"),
         ("--vary size=1 --vary size=2", "twice"),
         ("--vary size=1 --set size=2", "also set"),
+        ("--vary host.memory_latency=1ns --vary h*.memory_latency=2ns", "would override"),
         ("--vary size=1..1000 --vary mps=1..1000 --vary gen=1..1000", "1,000,000,000 points"),
         ("--vary size=1..1e15", "1,000,000,000,000,000 points"),
         ("--vary size=1..1000 --repeat 2000", "2,000,000 runs"),

@@ -95,7 +95,10 @@ void Differences::pair_records() {
         const auto is_alone = [&](const Record& record) { return !paired.contains(&record); };
         const auto count = std::ranges::count_if(side->records, is_alone);
         if (count == 0) continue;
-        (first_.kind == second_.kind ? problems : notes)
+        // One run can have only one of the settings that were measured.
+        const bool lacks_point =
+            is_measured(*side) && (first_.kind == Side::Kind::sweep || second_.kind == Side::Kind::sweep);
+        (first_.kind == second_.kind || lacks_point ? problems : notes)
             .push_back(fmt::format("Only {} has {} of its settings, such as {}.", side->name, count,
                                    label_of(*std::ranges::find_if(side->records, is_alone))));
     }
@@ -105,8 +108,11 @@ void Differences::compare(const Record& first, const Record& second) {
     where_ = second.settings.size() > first.settings.size() ? &second : &first;
     const bool by_measurements = is_measured(first_) || is_measured(second_);
     const bool differs = by_measurements ? first.status + second.status != "passed" : first.status != second.status;
+    const std::string place = where_->settings.empty() ? "" : " at " + label_of(*where_);
+    const bool has_ended = first.status == "passed" || first.status == "failed" || first.status == "stalled";
+    if (!differs && !by_measurements && !has_ended)
+        problems.push_back(fmt::format("Neither has a whole result{}: both are {}.", place, first.status));
     if (differs) {
-        const std::string place = where_->settings.empty() ? "" : " at " + label_of(*where_);
         problems.push_back(by_measurements
                                ? fmt::format("The twin's status{} is {}.", place, first.status + second.status)
                                : fmt::format("The status{} differs: {} and {}.", place, first.status, second.status));

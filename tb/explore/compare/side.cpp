@@ -176,6 +176,9 @@ std::optional<Side> read_twin_side(const std::string& name) {
     if (file.filename() == "sweep.csv" || file.filename() == plan_file_name) {
         if (is_there(file.parent_path() / table_file_name)) file.replace_filename(table_file_name);
     } else if (std::filesystem::is_directory(file)) {
+        if (is_there(file / plan_file_name) && is_there(file / "result.json"))
+            throw InputError({name},
+                             "this folder holds both a run and a sweep; name its result.json or its table.json");
         file /= is_there(file / plan_file_name) ? table_file_name : "result.json";
         if (!is_there(file)) throw InputError({name}, "this folder holds no result of a run, and no finished sweep");
     }

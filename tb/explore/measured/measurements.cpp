@@ -71,6 +71,11 @@ private:
                 fmt::format("Left out, as no metric or setting has the name: {}.", join(left_out, ", ")));
     }
 
+    bool has_column(const std::string& name) const {
+        return std::ranges::any_of(header_.headings,
+                                   [&](const Heading& one) { return one.known() && one.known()->name == name; });
+    }
+
     /// A setting that is left out by mistake would put every row at the wrong place.
     void refuse_doubt(const Heading& heading) const {
         constexpr std::size_t shortest_compared = 5;
@@ -83,9 +88,16 @@ private:
                 fmt::format("the column {} could be {}; {}", excerpt(heading.title), join(names, " or "), advice));
         const std::string name = simplified(readings_of(heading.title).back().first);
         if (!names.empty() || heading.is_unwanted || name.size() < shortest_compared) return;
+        for (const std::string& metric : vocabulary_.metrics()) {
+            if (metric.find('.') != std::string::npos && is_near(name, simplified(metric)))
+                throw InputError(fmt::format("is the column {} the metric '{}'? Correct it, or {}",
+                                             excerpt(heading.title), metric, advice));
+        }
+        const std::string words = lower_case(std::string(trim(readings_of(heading.title).back().first)));
         for (const std::string& setting : vocabulary_.settings()) {
-            if (setting.size() >= shortest_compared && setting.find('.') == std::string::npos &&
-                is_near(name, simplified(setting)))
+            const bool is_misspelt = setting.size() >= shortest_compared && is_near(name, simplified(setting));
+            if (setting.find('.') == std::string::npos &&
+                (is_misspelt || (words.ends_with(" " + setting) && !has_column(setting))))
                 throw InputError(fmt::format("is the column {} the setting '{}'? Correct it, or {}",
                                              excerpt(heading.title), setting, advice));
         }
@@ -103,10 +115,22 @@ private:
                 if (++count > most_rows)
                     throw InputError(fmt::format("there are more than {} rows; use fewer", group_digits(most_rows)));
                 if (row->quote_is_open) throw InputError("a quote is not closed");
+                if (std::ranges::any_of(row->cells, [&](const std::string& cell) { return holds_rows(cell); }))
+                    throw InputError(
+                        "a quote in this row ends only in a later one, and hides those between; remove it");
                 if (row->cells.size() > header_.headings.size()) refuse_long_row(*row);
                 take(*row);
             });
         }
+    }
+
+    /// A remark may have several lines, but they do not look like rows.
+    bool holds_rows(const std::string& cell) const {
+        if (cell.find('\n') == std::string::npos) return false;
+        const Words lines = split_at(cell, "\n");
+        return std::any_of(lines.begin() + 1, lines.end(), [&](const std::string& line) {
+            return has_number(line) && std::ranges::count(line, header_.separator) + 1 >= std::ssize(header_.headings);
+        });
     }
 
     void refuse_long_row(const SheetRow& row) const {
@@ -144,6 +168,8 @@ private:
         for (std::size_t place = 0; place < std::min(row.cells.size(), header_.headings.size()); ++place) {
             const Known* known = header_.headings[place].known();
             const std::optional<Typed> typed = Typed::parse(row.cells[place]);
+            if (typed && typed->digits.size() == 3 && typed->digits.find_first_of(".,") == std::string::npos)
+                has_hundreds_.insert(place);
             if (!typed || typed->decimal_mark() == 0 || !((known && known->unit) || place == header_.value_place()))
                 continue;
             column_marks_.emplace(place, typed->decimal_mark());
@@ -159,11 +185,12 @@ private:
         // In a whole number it marks thousands, unless a program has written 64 as 64.000.
         if (is_whole && (has_comma || !typed.digits.ends_with("000"))) return has_comma ? '.' : ',';
         if (file_marks_.size() == 1) return *file_marks_.begin();
-        if (!has_comma) return '.';
-        if (header_.separator == ';') return ',';  // which is why a spreadsheet takes semicolons
+        // Where semicolons separate cells, a point often marks thousands, and 926 may be followed by 2.898.
+        if (!has_comma && (header_.separator != ';' || !has_hundreds_.contains(place))) return '.';
+        if (has_comma && header_.separator == ';') return ',';  // which is why a spreadsheet takes semicolons
         throw InputError(
-            fmt::format("the comma in '{}' could mark decimals or thousands; add --decimal comma or --decimal point",
-                        typed.digits));
+            fmt::format("the {} in '{}' could mark decimals or thousands; add --decimal comma or --decimal point",
+                        has_comma ? "comma" : "point", typed.digits));
     }
 
     double read_number(const Heading& heading, const std::string& cell, std::size_t place) {
@@ -258,6 +285,7 @@ private:
     char given_mark_ = 0;
     std::map<std::size_t, char> column_marks_;
     std::set<char> file_marks_;
+    std::set<std::size_t> has_hundreds_;  // the columns with a whole number of three digits
     std::set<std::string> without_unit_;
     Measurements result_;
 };

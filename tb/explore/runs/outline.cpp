@@ -111,6 +111,7 @@ Json ask_for_outline(const Words& arguments) {
     const Descriptor output(open(answer.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
     Words words{"/proc/self/exe", "check", "--outline"};
     words.insert(words.end(), arguments.begin(), arguments.end());
+    if (words.back() == "--exact") words.pop_back();  // which only a run takes
     const int status =
         exit_status_of(start_process({.words = words, .errors = errors, .files = {{*output, STDOUT_FILENO}}}));
     if (status == 0) return read_stored(answer);

@@ -195,6 +195,18 @@ void add_settings(Plan& plan, const SweepOptions& options, const Node& request) 
     }
 }
 
+/// A later setting wins, so the rows would be labelled with values that no run had.
+void refuse_overridden_keys(const Plan& plan) {
+    const std::vector<const Axis*> keys = plan.keys();
+    for (auto earlier = keys.begin(); earlier != keys.end(); ++earlier) {
+        for (auto later = earlier + 1; later != keys.end(); ++later) {
+            if (glob_matches((*later)->key, (*earlier)->key))
+                throw InputError(fmt::format("'{}' also sets '{}', and would override it; give it first, or remove one",
+                                             (*later)->key, (*earlier)->key));
+        }
+    }
+}
+
 }  // namespace
 
 std::size_t Plan::points() const {
@@ -260,6 +272,7 @@ Plan make_plan(const SweepOptions& options, const Node& request, const Outline* 
     add_settings(plan, options, request);
     add_search(plan, request, outline);
     add_axes(plan, request, outline);
+    refuse_overridden_keys(plan);
     read_question(request, plan.question);
     if (plan.keys().empty() && plan.repeat == 1)
         throw InputError("there is nothing to vary; add --vary KEY=A,B,C or --vary KEY=FROM..TO:STEP");
