@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(twinbed VERSION 0.1.0 LANGUAGES CXX)
+project(twinbed VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "An event-driven digital twin of an accelerator testbed")
 
 option(TWINBED_WERROR "Treat warnings as errors" OFF)
 option(TWINBED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -29,6 +29,13 @@ if(TWINBED_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+include(cmake/Needs.cmake)
+if(NOT TWINBED_CHART_JS)  # which is found last, so a folder that has been configured has all it needs
+  twinbed_missing_packages(advice)
+  if(advice)
+    message(WARNING "${advice}")
+  endif()
+endif()
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
@@ -66,6 +73,8 @@ add_subdirectory(tb/explore)
 add_subdirectory(tools/cli)
 add_subdirectory(tools/measure_gpu)
 add_subdirectory(tools/opencl)
+include(cmake/Plugins.cmake)
+include(cmake/Install.cmake)
 
 # How tools/lint compiles the sources.
 set(lint_includes ${OPENBLAS_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})

@@ -137,7 +137,19 @@ Node load(FileKind kind, const Node& reference, std::vector<fs::path>& chain) {
 
 }  // namespace
 
-fs::path data_folder() { return TWINBED_DATA_FOLDER; }
+fs::path data_folder() {
+    static const fs::path folder = [] {
+        std::error_code unreachable;
+        const fs::path installed = fs::read_symlink("/proc/self/exe", unreachable).parent_path().parent_path();
+        // The last is a checkout that has moved, together with its build folder.
+        for (const fs::path& home : {installed, fs::path(TWINBED_DATA_FOLDER), installed.parent_path()}) {
+            if (fs::is_directory(home / "tb/output/page", unreachable)) return home;
+        }
+        throw InputError(fmt::format("the shipped files are missing from {}; install twinbed again, with all its files",
+                                     installed.string()));
+    }();
+    return folder;
+}
 
 std::vector<std::string> shipped_names(FileKind kind) {
     const fs::path folder = data_folder() / info(kind).folder;

@@ -18,7 +18,7 @@ inline constexpr std::array preset_groups{"set", "source", "datasheet", "fitted"
 
 inline constexpr int format_version = 1;
 
-/// The folder that holds scenarios/, platforms/ and waveforms/.
+/// The folder that holds scenarios/ and all else that is shipped: PREFIX/lib/twinbed, or the checkout.
 std::filesystem::path data_folder();
 
 /// The names of the shipped files of a kind, in order.

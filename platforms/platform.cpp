@@ -75,8 +75,8 @@ void Platform::assemble(const Node& assembly, const std::string& prefix) {
 void Platform::build(const Node& component, const Node& model_name) {
     const Models::Entry* entry = Models::find(model_name.text());
     if (!entry) {
-        model_name.refuse(
-            fmt::format("there is no model '{}'; {}", model_name.text(), suggest(model_name.text(), Models::names())));
+        model_name.refuse(fmt::format("there is no model '{}'; {} (one of your own needs --plugin FILE)",
+                                      model_name.text(), suggest(model_name.text(), Models::names())));
     }
     // SystemC places every module that is constructed while this name lives inside the module that it names.
     const sc_core::sc_module_name name(component.key.c_str());

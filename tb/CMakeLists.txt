@@ -45,8 +45,10 @@ twinbed_layer(tb
     scenario/collect.cpp
     scenario/describe.cpp
     scenario/expectation.cpp
+    scenario/plugins.cpp
     scenario/published.cpp
     scenario/scenario.cpp
+    scenario/schema.cpp
     scenario/steps.cpp
     scenario/testbench.cpp
     tflite/arena.cpp
@@ -68,6 +70,7 @@ twinbed_layer(tb
     workloads/aocl/report.cpp
     workloads/aocl/runtime.cpp
     workloads/aocl/vadd.cpp
+    workloads/bar_device.cpp
     workloads/buffers.cpp
     workloads/critical_path.cpp
     workloads/device.cpp
@@ -164,6 +167,7 @@ twinbed_layer(tb
     workloads/workload.cpp
   USES platforms alveo aocl gpu host mcu nic nvme serial
   LIBRARIES Boost::headers Threads::Threads nlohmann_json::nlohmann_json PkgConfig::PCAP PkgConfig::LIBELF
+    ${CMAKE_DL_LIBS}
 )
 target_include_directories(twinbed_tb SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE})
 target_compile_definitions(twinbed_tb PRIVATE TWINBED_CHART_JS="${TWINBED_CHART_JS}")

@@ -1,9 +1,9 @@
 find_package(GTest)
 if(GTest_FOUND)
   add_executable(twinbed_tests
+    ../docs/examples/uppercase/uppercase.cpp
     models/alveo/network_layer_test.cpp
     models/alveo/own_kernel_test.cpp
-    models/alveo/uppercase.cpp
     models/blas/blas_test.cpp
     models/core/agenda_test.cpp
     models/core/lane_test.cpp

@@ -24,6 +24,9 @@ build_needs=(
   "libjs-chart.js:test -d /usr/share/javascript/chart.js"
 )
 
+# shellcheck disable=SC2034 # for the scripts that read this one
+package_needs=("dpkg-dev:command -v dpkg-shlibdeps" "file:command -v file" "python3-venv:python3 -c 'import ensurepip'")
+
 # It is large, so only what builds firmware asks for it.
 need_riscv_gcc() {
   install_missing "gcc-riscv64-unknown-elf:command -v \"\${TWINBED_RISCV_GCC:-riscv64-unknown-elf-gcc}\""

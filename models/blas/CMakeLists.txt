@@ -8,6 +8,9 @@ twinbed_layer(blas
   LIBRARIES Threads::Threads ${CMAKE_DL_LIBS}
 )
 list(GET OPENBLAS_LINK_LIBRARIES 0 openblas_file)
+if(EXISTS ${openblas_file}.0)  # the name that a system has without the development package
+  string(APPEND openblas_file .0)
+endif()
 target_include_directories(twinbed_blas SYSTEM PRIVATE ${OPENBLAS_INCLUDE_DIRS})
 target_compile_definitions(twinbed_blas PRIVATE
   TWINBED_OPENBLAS_FILE="${openblas_file}"

@@ -64,6 +64,7 @@ public:
 
     /// The value, as text that reads back unchanged.
     std::string text() const;
+    const Allowed& allowed() const { return allowed_; }
     std::string allowed_text() const;
 
     /// Where the user set the parameter, or null.

@@ -1,5 +1,6 @@
 twinbed_layer(pcie
   SOURCES
+    card.cpp
     channel.cpp
     dma_card.cpp
     endpoint.cpp
@@ -8,6 +9,7 @@ twinbed_layer(pcie
     root_complex.cpp
     sharing.cpp
     switch.cpp
+    tlm_card.cpp
     tree.cpp
   USES core
 )

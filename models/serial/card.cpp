@@ -7,6 +7,8 @@ const Models::Add<Card> serial_card_model{"serial.card", "A serial port in a PCI
 
 }  // namespace
 
-Card::Card(const sc_core::sc_module_name& name) : Model(name) { to_line_.bind(line_.registers().socket()); }
+Card::Card(const sc_core::sc_module_name& name) : pcie::Card(name, {.ability = {1, 1}}) {
+    expose(line_.registers(), "port");
+}
 
 }  // namespace twinbed::serial

@@ -201,6 +201,24 @@ Description describe_kernel(const std::string& name) {
     return {name, "A kernel for gpu.launch: " + entry.doc, {{"Parameters", parameters({&step})}}};
 }
 
+void show_model_parameters(const std::string& name, const ShowParameter& show) {
+    const Versions versions(*Models::find(name));
+    for (const auto& group : by_name<Parameter>(versions.scopes)) show(*group.front());
+}
+
+void show_workload_parameters(const std::string& name, const ShowParameter& show) {
+    Settings none;
+    const std::unique_ptr<Workload> workload = Workloads::find(name)->make({nullptr, none});
+    for (const Parameter* parameter : workload->declared<Parameter>()) show(*parameter);
+}
+
+void show_kernel_parameters(const std::string& name, const ShowParameter& show) {
+    Settings none;
+    Scope step("", none);
+    const std::unique_ptr<gpu::Kernel> kernel = gpu::Kernels::find(name)->make(&step);
+    for (const Parameter* parameter : step.declared<Parameter>()) show(*parameter);
+}
+
 Description describe_preset(const Testbench& testbench) {
     const Scenario& scenario = testbench.scenario();
     const Node preset = load_document(FileKind::preset, argument(scenario.name));

@@ -110,7 +110,8 @@ Steps::Program Steps::workload(const Node& call) {
     if (!entry) {
         std::vector<std::string> names = Workloads::names();
         for (const auto& built_in : built_in_steps()) names.push_back(built_in.first);
-        call.refuse_key(fmt::format("there is no step '{}'; {}", call.key, suggest(call.key, names)));
+        call.refuse_key(fmt::format("there is no step '{}'; {} (one of your own needs --plugin FILE)", call.key,
+                                    suggest(call.key, names)));
     }
     Settings& settings = settings_.emplace_back();
     if (call.kind() == Node::Kind::text) {

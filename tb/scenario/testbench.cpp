@@ -15,10 +15,10 @@
 #include "tb/scenario/collect.h"
 #include "tb/scenario/published.h"
 #include "tb/workloads/aocl/runtime.h"
+#include "tb/workloads/bar_device.h"
 #include "tb/workloads/gpu/simulated_gpu.h"
 #include "tb/workloads/memory_device.h"
 #include "tb/workloads/nvme/drive.h"
-#include "tb/workloads/serial_port.h"
 #include "tb/workloads/simulated_card.h"
 
 namespace twinbed {
@@ -81,8 +81,8 @@ std::map<std::string, std::unique_ptr<Device>> Testbench::attach_devices() {
     if (!scenario_.incomplete) platform_.refuse_open_ports();
     std::map<std::string, std::unique_ptr<Device>> devices;
     for (Model* model : platform_.models()) {
-        for (const auto attach : {attach_card, attach_gpu, attach_host_memory, attach_serial_card, nvme::attach_drive,
-                                  aocl::attach_board}) {
+        for (const auto attach :
+             {attach_card, attach_gpu, attach_host_memory, attach_bar, nvme::attach_drive, aocl::attach_board}) {
             if (auto device = attach(*model, host_)) devices[model->path()] = std::move(device);
         }
     }

@@ -38,16 +38,24 @@ void PcieDevice::refuse_buffers() const {
 void PcieDevice::read_registers(std::uint64_t address, std::span<std::uint8_t> data) {
     travel(route_.there, pcie::request_overhead, {});
     if (host_.stopping()) return peek_bytes(address, data);
-    machine_.requester().read(Simulation::now(), bar_ + address, data);
+    read_there(address, data);
     travel(route_.back, pcie::completion_overhead + std::ssize(data), route_.completer->completer.latency);
 }
 
 void PcieDevice::write_registers(std::uint64_t address, std::span<const std::uint8_t> data) {
     travel(route_.there, pcie::request_overhead + std::ssize(data), {});
     if (host_.stopping()) return;
-    machine_.requester().write(Simulation::now(), bar_ + address, data);
+    write_there(address, data);
     host_.note_change();
     host_.sleep(write_time_);
+}
+
+void PcieDevice::read_there(std::uint64_t address, std::span<std::uint8_t> data) {
+    machine_.requester().read(Simulation::now(), bar_ + address, data);
+}
+
+void PcieDevice::write_there(std::uint64_t address, std::span<const std::uint8_t> data) {
+    machine_.requester().write(Simulation::now(), bar_ + address, data);
 }
 
 void PcieDevice::travel(const std::vector<pcie::Link::Direction*>& way, std::int64_t bytes, Time delay) {
@@ -71,21 +79,22 @@ bool PcieDevice::wait_until(const Condition& condition) {
     return poll(condition, condition.deadline(Simulation::now()));
 }
 
-/// Sleeps for as long as the register cannot change. That keeps the kernel out of the agenda's way, and lets it run out
-/// of events when the condition can never hold.
-bool PcieDevice::poll(const Condition& condition, Time deadline) {
-    const auto announced = wakes_.find(condition.reg.address);
+/// Sleeping keeps the kernel out of the agenda's way, and lets it run out of events when the condition can never hold.
+void PcieDevice::await_change(const RegisterRef& reg, Time deadline) {
+    const auto announced = wakes_.find(reg.address);
     const Wake* wake = announced == wakes_.end() ? nullptr : announced->second;
+    const Time next_action = wake ? Time::never() : agenda.next_time();
+    host_.doze(std::min(deadline, next_action == Time::never() ? next_action : next_action + 1_ps), wake);
+}
+
+bool PcieDevice::poll(const Condition& condition, Time deadline) {
     while (true) {
         const std::uint64_t value = read(condition.reg);
         const bool goes_on = !condition.goes_on || condition.goes_on(value);
         if (condition.holds(value)) return true;
         if (!goes_on || host_.stopping() || Simulation::now() >= deadline) return false;
         // The value may have changed while the read was on its way back, or through the read itself.
-        if (peek(condition.reg) == value) {
-            const Time next_action = wake ? Time::never() : agenda.next_time();
-            host_.doze(std::min(deadline, next_action == Time::never() ? next_action : next_action + 1_ps), wake);
-        }
+        if (peek(condition.reg) == value) await_change(condition.reg, deadline);
         if (condition.interval > Time{}) host_.sleep(condition.interval);
     }
 }

@@ -34,8 +34,15 @@ protected:
     /// Makes the registers of a bank known as "kernel.register".
     void describe(const std::string& kernel, std::uint64_t base, const RegisterBank& bank);
 
+    // What happens at the device, once an access has arrived.
+    virtual void read_there(std::uint64_t address, std::span<std::uint8_t> data);
+    virtual void write_there(std::uint64_t address, std::span<const std::uint8_t> data);
+    virtual void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) const;
+
+    /// Sleeps for as long as a register that a poll has found unchanged cannot change.
+    virtual void await_change(const RegisterRef& reg, Time deadline);
+
 private:
-    void peek_bytes(std::uint64_t address, std::span<std::uint8_t> data) const;
     [[noreturn]] void refuse_buffers() const;
     void travel(const std::vector<pcie::Link::Direction*>& way, std::int64_t bytes, Time delay);
     bool poll(const Condition& condition, Time deadline);

@@ -1,18 +1,7 @@
 #include "tb/workloads/serial_port.h"
 
-#include "models/serial/card.h"
-#include "tb/workloads/pcie_device.h"
-
 namespace twinbed {
 namespace {
-
-class SerialPort final : public PcieDevice {
-public:
-    SerialPort(serial::Card& card, Host& host)
-        : PcieDevice(card.endpoint(), card.bar(), {}, host, {card.path(), {}, {}, serial::LineEnd::window, {}, {}}) {
-        describe("port", 0, card.line().registers());
-    }
-};
 
 /// Calls `move` for each of `count` bytes, as a register allows.
 bool as_allowed(Device& card, const char* level, std::size_t count, const std::function<void(std::size_t)>& move) {
@@ -33,11 +22,6 @@ bool as_allowed(Device& card, const char* level, std::size_t count, const std::f
 }
 
 }  // namespace
-
-std::unique_ptr<Device> attach_serial_card(Model& model, Host& host) {
-    auto* card = dynamic_cast<serial::Card*>(&model);
-    return card ? std::make_unique<SerialPort>(*card, host) : nullptr;
-}
 
 bool write_serial(Device& card, std::span<const std::uint8_t> bytes) {
     const RegisterRef data = card.find("port.DATA");

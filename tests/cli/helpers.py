@@ -80,3 +80,10 @@ def tool(program, *arguments):
     if not shutil.which(program):
         pytest.skip(f"{program} is not installed")
     return subprocess.run([program, *arguments], capture_output=True, text=True, timeout=TIMEOUT, check=True).stdout
+
+
+def hiding(folder):
+    """Starts a program that sees the folder empty, as on another computer, where that is permitted."""
+    prefix = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', str(folder)]
+    permitted = shutil.which("unshare") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0
+    return prefix if permitted else []

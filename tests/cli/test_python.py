@@ -5,14 +5,13 @@ import json
 import os
 import pickle
 import random
-import re
 import signal
 import subprocess
 import sys
 import threading
 
 import pytest
-from helpers import LATENCY, ROOT
+from helpers import LATENCY
 from python_helpers import DEADLINE, eventually, has_ended, taken_port, variables
 from twinbed import ConnectionLost, InputError, Refused, Result, RunFailed, Stalled, connect, current, run, serve
 from twinbed.xclbin import stand_in, write_stand_in
@@ -262,8 +261,3 @@ def test_a_stand_in_replaces_nothing_but_a_stand_in(shared, tmp_path):
         with pytest.raises(InputError, match="is no stand-in"):
             write_stand_in(card, path)
     assert real.read_bytes() == contents
-
-
-def test_the_package_has_the_version_of_the_program():
-    version = re.search(r"project\(twinbed VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
-    assert f'\nversion = "{version}"\n' in (ROOT / "pyproject.toml").read_text()

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 
@@ -10,7 +9,7 @@ import pytest
 import twinbed as package
 from conftest import BINARY
 from explore_helpers import await_runs, column, journal, read_csv, refusal, start, sweep
-from helpers import SANITIZED, TIMEOUT
+from helpers import SANITIZED, TIMEOUT, hiding
 from python_helpers import PYNQ_PYTHON, eventually, needs_pynq, taken_port
 
 pytestmark = pytest.mark.skipif(SANITIZED, reason="Python's work, which the release build tests")
@@ -51,13 +50,6 @@ def cluster(tmp_path_factory, monkeypatch):
     started = Cluster(tmp_path_factory.mktemp("cluster"))
     yield started
     started.close()
-
-
-def hiding(folder):
-    """Starts a program that sees the folder empty, as on another computer, where that is permitted."""
-    prefix = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', str(folder)]
-    permitted = shutil.which("unshare") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0
-    return prefix if permitted else []
 
 
 @needs_pynq

@@ -1,6 +1,7 @@
 #include "tools/cli/arguments.h"
 
 #include "models/core/text.h"
+#include "tb/scenario/plugins.h"
 
 namespace twinbed {
 
@@ -40,6 +41,10 @@ void add_set(CLI::App& command, Arguments& arguments) {
     add_repeatable(command, "--set", arguments.settings, "KEY=VALUE",
                    "Set a variable (packets=1000) or a parameter (link.length=30m)");
     add_repeatable(command, "--preset", arguments.presets, "FILE", "Take the values that 'calibrate' has fitted");
+}
+
+void add_plugin_option(CLI::App& command) {
+    add_each(command, "--plugin", "FILE", "Load a library with your own models or workloads", load_plugin);
 }
 
 void add_folder(CLI::App& command, RunOptions& options) {

@@ -13,6 +13,7 @@ struct Arguments {
     RunOptions run;
     ServeOptions serve;
     std::string name;
+    std::string file;
     std::vector<std::string> presets;
     std::vector<std::string> settings;
     std::string seed;
@@ -40,10 +41,17 @@ void add_repeatable(CLI::App& command, const char* name, std::vector<std::string
                     const char* doc);
 
 void add_set(CLI::App& command, Arguments& arguments);
+void add_plugin_option(CLI::App& command);
 void add_folder(CLI::App& command, RunOptions& options);
 
 /// sweep, calibrate and compare.
 void add_explore_commands(CLI::App& app, Arguments& arguments);
 int explore_command(const std::string& command, Arguments& arguments);
+
+/// For the scripts of `twinbed completion`: prints what the last of a command line's words may become.
+int complete_command(const CLI::App& app, std::vector<std::string> words);
+
+/// Prints twinbed(1), in roff.
+int manual_command(const CLI::App& app);
 
 }  // namespace twinbed

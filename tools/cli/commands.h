@@ -45,8 +45,9 @@ int run_command(const RunOptions& options);
 int serve_command(const RunOptions& options, const ServeOptions& serve);
 int replay_command(const RunOptions& options);
 
-/// Becomes the Python package's launcher.
+/// These two become the Python package's launcher, and the compiler of OpenCL kernels.
 int python_command(std::vector<std::string> arguments);
+int aoc_command(std::vector<std::string> arguments);
 int opencl_command(const RunOptions& options, std::vector<std::string> program);
 
 /// Serves an ICD that was loaded without `twinbed opencl`. It prints the address and the token, and ends with its
@@ -56,8 +57,15 @@ int lend_twin_command(RunOptions options);
 /// With `outline`, prints what can be set and what is measured, as JSON.
 int check_command(const std::string& file, const std::vector<Override>& overrides, bool outline);
 int list_command();
+
+/// The names of all shipped files; and with them all else that `describe` takes.
+std::vector<std::string> all_file_names();
+std::vector<std::string> all_names();
 int describe_command(const std::string& name, const std::vector<Override>& overrides);
 int reference_command();
+int new_command(const std::string& name, const std::string& file);
+int schema_command();
+int completion_command(const std::string& shell);
 enum class Layout { text, json, markdown };
 int validate_command(const std::string& pattern, bool exact, Layout layout);
 

@@ -1,5 +1,3 @@
-
-
 #include <fmt/core.h>
 
 #include "models/core/model.h"
@@ -14,12 +12,6 @@
 
 namespace twinbed {
 namespace {
-
-std::vector<std::string> all_file_names() {
-    std::vector<std::string> names;
-    for (const FileKind kind : file_kinds) std::ranges::copy(shipped_names(kind), std::back_inserter(names));
-    return names;
-}
 
 /// A platform, a design or a preset is checked inside a scenario that does nothing.
 Scenario load_any(FileKind kind, const std::string& name, const std::vector<Override>& overrides) {
@@ -53,6 +45,19 @@ void add_entries(Table& table, const Entries& entries) {
 }
 
 }  // namespace
+
+std::vector<std::string> all_file_names() {
+    std::vector<std::string> names;
+    for (const FileKind kind : file_kinds) std::ranges::copy(shipped_names(kind), std::back_inserter(names));
+    return names;
+}
+
+std::vector<std::string> all_names() {
+    std::vector<std::string> names = all_file_names();
+    for (const auto& more : {Models::names(), Workloads::names(), gpu::Kernels::names()})
+        names.insert(names.end(), more.begin(), more.end());
+    return names;
+}
 
 int check_command(const std::string& file, const std::vector<Override>& overrides, bool outline) {
     if (outline) {
@@ -104,10 +109,7 @@ int describe_command(const std::string& name, const std::vector<Override>& overr
         const Testbench testbench(load_any(*kind, name, overrides), {Lab::Purpose::describe});
         print((kind == FileKind::preset ? describe_preset(testbench) : describe_testbench(testbench)).text());
     } else {
-        std::vector<std::string> names = all_file_names();
-        for (const auto& more : {Models::names(), Workloads::names(), gpu::Kernels::names()})
-            names.insert(names.end(), more.begin(), more.end());
-        throw InputError(fmt::format("there is nothing called '{}'; {}", name, suggest(name, names)));
+        throw InputError(fmt::format("there is nothing called '{}'; {}", name, suggest(name, all_names())));
     }
     return exit_status::passed;
 }

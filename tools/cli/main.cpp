@@ -4,6 +4,7 @@
 
 #include "models/core/text.h"
 #include "tb/os/process.h"
+#include "tb/scenario/plugins.h"
 #include "tools/cli/arguments.h"
 
 namespace twinbed {
@@ -83,6 +84,17 @@ void add_run(CLI::App& app, Arguments& arguments) {
     run.add_option("--child-of", arguments.parent)->group("");
 }
 
+void add_authoring_commands(CLI::App& app, Arguments& arguments) {
+    CLI::App& copy = *app.add_subcommand("new", "Copy a shipped scenario, platform, design or preset, for editing");
+    copy.add_option("NAME", arguments.name, "A name from 'list'")->required();
+    copy.add_option("FILE", arguments.file, "By default the name's last part, with .yaml");
+    app.add_subcommand("schema", "Print a JSON Schema of the YAML files, for editors");
+    CLI::App& completion = *app.add_subcommand("completion", "Print the script that completes commands in a shell");
+    completion.add_option("SHELL", arguments.name, "Which shell")
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+}
+
 void add_commands(CLI::App& app, Arguments& arguments) {
     add_run(app, arguments);
     add_explore_commands(app, arguments);
@@ -92,6 +104,7 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     replay.add_option("FOLDER", arguments.run.scenario, "The output folder of a run with --record")->required();
     add_outputs(replay, arguments.run);
     app.add_subcommand("python", "Start a pynq script, a notebook or Jupyter on a twin");
+    app.add_subcommand("aoc", "Compile OpenCL kernels for a simulated Intel FPGA board");
     CLI::App& check = *app.add_subcommand("check", "Check a scenario, platform, design or preset without running it");
     check.add_option("FILE", arguments.name, "A path or a shipped name")->required();
     add_set(check, arguments);
@@ -106,6 +119,12 @@ void add_commands(CLI::App& app, Arguments& arguments) {
     validate.add_flag("--json", arguments.run.json, "Print the figures as JSON");
     validate.add_flag("--markdown", arguments.markdown, "Print them as the manual's fidelity page")->excludes("--json");
     validate.add_flag("--exact", arguments.run.exact, "Take no shortcuts");
+    add_authoring_commands(app, arguments);
+    app.set_version_flag("--version", "twinbed " TWINBED_RELEASE, "Print the release and exit");
+    add_plugin_option(app);
+    for (const char* name : {"run", "sweep", "calibrate", "serve", "opencl", "replay", "check", "list", "describe",
+                             "reference", "validate", "new", "schema"})
+        add_plugin_option(*app.get_subcommand(name));
     app.require_subcommand(0, 1);
 }
 
@@ -122,6 +141,9 @@ int dispatch(const std::string& command, Arguments& arguments) {
     if (command == "describe") return describe_command(arguments.name, arguments.run.overrides);
     if (command == "validate") return validate_command(arguments.name, arguments.run.exact, arguments.layout());
     if (command == "list") return list_command();
+    if (command == "new") return new_command(arguments.name, arguments.file);
+    if (command == "schema") return schema_command();
+    if (command == "completion") return completion_command(arguments.name);
     return command == "reference" ? reference_command() : explore_command(command, arguments);
 }
 
@@ -144,13 +166,33 @@ std::string explain(const CLI::App& app, const CLI::ParseError& error) {
     return "'" + first + "' is not known here; " + suggest(first, valid);
 }
 
+/// Loads the plugins that stand before the command, and returns how many words they took.
+int take_plugins(std::span<char*> words) {
+    constexpr std::string_view joined = "--plugin=";
+    if (!words.empty() && std::string_view(words[0]).starts_with(joined)) {
+        load_plugin(words[0] + joined.size());
+        return 1 + take_plugins(words.subspan(1));
+    }
+    if (words.size() < 2 || std::string_view(words[0]) != "--plugin") return 0;
+    load_plugin(words[1]);
+    return 2 + take_plugins(words.subspan(2));
+}
+
 int run_program(int count, char** values) {
-    // The launcher reads its own options, and passes a script's on.
-    if (count > 1 && std::string_view(values[1]) == "python") return python_command({values + 2, values + count});
+    load_inherited_plugins();
+    const int taken = take_plugins({values + 1, values + count});
+    values += taken;
+    count -= taken;
+    // These read their own options.
+    const std::string_view first = count > 1 ? values[1] : "";
+    if (first == "python") return python_command({values + 2, values + count});
+    if (first == "aoc") return aoc_command({values + 2, values + count});
     CLI::App app("An event-driven digital twin of an accelerator testbed. Start with: twinbed run vnx/rtt", "twinbed");
     Arguments arguments;
     add_commands(app, arguments);
-    if (count > 1 && std::string_view(values[1]) == "opencl") {
+    if (first == "complete") return complete_command(app, {values + 2, values + count});
+    if (first == "manual") return manual_command(app);
+    if (first == "opencl") {
         // CLI11 would take what follows "--" away from the subcommand.
         arguments.program.assign(std::find(values, values + count, std::string_view("--")), values + count);
         count -= static_cast<int>(arguments.program.size());

@@ -97,8 +97,11 @@ void point_at_icd() {
     const std::filesystem::path icd = bin.parent_path() / "opencl";
     if (!std::filesystem::exists(icd / "libtwinbed_opencl.so"))
         throw InputError(
-            "the OpenCL driver has not been built; tools/run opencl PROGRAM installs and builds all it needs");
+            "the OpenCL driver has not been built; in a checkout, tools/run opencl PROGRAM installs and builds all it "
+            "needs, and tools/package makes packages that have it");
     prepend_to_variable("PATH", bin, "/usr/bin:/bin");
+    // An installed twinbed.icd cannot know where it lies, so it names the library without a folder.
+    prepend_to_variable("LD_LIBRARY_PATH", icd);
     setenv("OCL_ICD_VENDORS", icd.c_str(), 1);
 }
 

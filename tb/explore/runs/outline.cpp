@@ -14,6 +14,7 @@
 #include "tb/os/temporary_folder.h"
 #include "tb/os/whole_file.h"
 #include "tb/scenario/collect.h"
+#include "tb/scenario/plugins.h"
 #include "tb/scenario/testbench.h"
 
 namespace twinbed::explore {
@@ -30,13 +31,9 @@ void add_type(Outline::Setting& setting, const Parameter& parameter) {
     setting.whole = !has_type<double, Time, Frequency, BitRate, ByteRate, Rate, Length>(parameter);
     const Unit plain = has_type<Cycles>(parameter) ? Unit::cycles : Unit::ratio;
     setting.unit = measure_in(parameter.text()).value_or(Measure{}).unit.value_or(plain);
-    const std::string allowed = parameter.allowed_text();
-    const std::size_t to = allowed.find(" to ");
-    const std::size_t powers = allowed.find(" in powers");
-    if (to == std::string::npos) return;
-    setting.least = std::max(setting.least, number_in(allowed.substr(0, to)).value_or(-HUGE_VAL));
-    setting.most = std::min(setting.most, number_in(allowed.substr(to + 4, powers - to - 4)).value_or(HUGE_VAL));
-    setting.power_of_two |= powers != std::string::npos;
+    setting.least = std::max(setting.least, parameter.allowed().least);
+    setting.most = std::min(setting.most, parameter.allowed().most);
+    setting.power_of_two |= parameter.allowed().power_of_two;
 }
 
 Json setting_json(const Outline::Setting& setting) {
@@ -173,6 +170,7 @@ std::string Outline::fingerprint() const {
 
 Words run_arguments(const std::string& scenario, const std::vector<Override>& settings) {
     Words words{scenario.starts_with('-') ? "./" + scenario : scenario};
+    for (const std::string& plugin : loaded_plugins()) words.insert(words.end(), {"--plugin", plugin});
     for (const Override& setting : settings) words.insert(words.end(), {"--set", setting.key + "=" + setting.text});
     return words;
 }

@@ -20,15 +20,19 @@ Settings = Mapping[str, Value]
 
 
 def find_binary() -> str:
-    """What TWINBED names, else twinbed on the PATH, else the build of the checkout that holds this package."""
+    """What TWINBED names, else the program that was installed with this package, else twinbed on the PATH, else the
+    build of the checkout that holds this package."""
     if named := os.environ.get("TWINBED"):
         if found := shutil.which(named):
             return os.path.abspath(found)
-        raise InputError(f"TWINBED names {named}, which is not a program; build it with tools/run, or unset TWINBED")
-    built = Path(__file__).resolve().parent / "../../../build/bin/twinbed"
-    if found := shutil.which("twinbed") or shutil.which(str(built)):
-        return os.path.abspath(found)
-    raise InputError("cannot find the twinbed program; build it with tools/run, and put it on the PATH or in TWINBED")
+        raise InputError(f"TWINBED names {named}, which is not a program; correct it, or unset TWINBED")
+    here = Path(__file__).resolve().parent
+    # The prefix of lib/python3.11/site-packages/twinbed, and of lib/twinbed/tools/python/twinbed.
+    installed = [prefix / "lib/twinbed/bin/twinbed" for prefix in here.parents[3:5]]
+    for candidate in [*installed, "twinbed", here / "../../../build/bin/twinbed"]:
+        if found := shutil.which(str(candidate)):
+            return os.path.abspath(found)
+    raise InputError("cannot find the twinbed program; install or build it, and put it on the PATH or in TWINBED")
 
 
 def as_text(value: Value) -> str:

@@ -1,4 +1,4 @@
-// The example of docs/models.md: a user's own kernel behind the network layer.
+// A kernel of your own, for an Alveo card.
 
 #include "models/alveo/kernel.h"
 

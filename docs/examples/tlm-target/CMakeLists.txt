@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(gcd CXX)
+find_package(twinbed REQUIRED)
+add_library(gcd MODULE card.cpp)
+target_link_libraries(gcd PRIVATE twinbed::plugin)

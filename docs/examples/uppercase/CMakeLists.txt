@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(uppercase CXX)
+find_package(twinbed REQUIRED)
+add_library(uppercase MODULE uppercase.cpp shout.cpp)
+target_link_libraries(uppercase PRIVATE twinbed::plugin)
