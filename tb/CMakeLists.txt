@@ -26,8 +26,10 @@ twinbed_layer(tb
     os/process.cpp
     os/text_file.cpp
     output/csv.cpp
+    output/failure.cpp
     output/fidelity.cpp
     output/files.cpp
+    output/folder.cpp
     output/gtkwave_view.cpp
     output/html.cpp
     output/json.cpp

@@ -127,7 +127,8 @@ Time Simulation::next_activity() {
                     pending < Time{} || pending > longest_run * 2 ? Time::never() : now() + pending);
 }
 
-Wake::Wake(Time latency) : latency_(latency), event_(std::make_unique<sc_core::sc_event>()) {
+Wake::Wake(Time latency)
+    : latency_(latency), event_(std::make_unique<sc_core::sc_event>(sc_core::sc_gen_unique_name("twinbed:wake"))) {
     agenda.declare_wake_latency(latency);
 }
 

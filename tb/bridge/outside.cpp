@@ -33,16 +33,17 @@ void Outside::attach(const Platform& platform, Devices& devices) {
 
 void Outside::prepare(Lab& lab) {
     gate_.prepare(lab.purpose() == Lab::Purpose::run);
-    for (const remote::ShadowedCard* card : shadows_) lab.add_output(card->shadow().path() + ".csv");
+    for (const remote::ShadowedCard* card : shadows_)
+        shadow_files_.push_back(lab.add_output(card->shadow().path() + ".csv"));
     if (!tape_.is_recording()) return;
     if (gate_.is_empty() && remotes_.empty() && shadows_.empty())
         throw InputError({"--record"},
                          "this run has no bridge, and result.json alone repeats it; leave the option out");
-    lab.add_output(Tape::file_name);
+    tape_file_ = lab.add_output(Tape::file_name);
 }
 
-void Outside::start(Lab& lab) {
-    tape_.open(lab.folder());
+void Outside::start() {
+    if (tape_file_) tape_.open(tape_file_());
     if (gate_.opens_at_start()) gate_.open();
     if (!was_interrupted()) return;
     host_.spawn([this] {
@@ -57,15 +58,13 @@ void Outside::finish(Lab& lab, Result& result) {
         add_findings_of(*link, lab, result);
         result.bridges.push_back(link->report("remote"));
     }
-    try {
-        for (remote::ShadowedCard* card : shadows_) {
-            result.bridges.push_back(card->link().report("shadow"));
-            report(*card, lab);
-        }
-        tape_.close({Simulation::now(), result.status == Status::interrupted});
-    } catch (const OutputError& error) {
-        lab.fail("output-failed", "sim", error.what());
+    std::vector<std::string> failures;
+    for (std::size_t index = 0; index < shadows_.size(); ++index) {
+        result.bridges.push_back(shadows_[index]->link().report("shadow"));
+        try_to_write(failures, [&] { report(*shadows_[index], lab, shadow_files_[index]()); });
     }
+    try_to_write(failures, [&] { tape_.close({Simulation::now(), result.status == Status::interrupted}); });
+    for (const std::string& failure : failures) lab.fail("output-failed", "sim", failure);
     if (tape_.difference().empty()) return;
     lab.fail("replay-differs", "sim",
              tape_.difference() + " The scenario, its files or twinbed's models are not those that were recorded.");
@@ -86,7 +85,7 @@ void Outside::add_findings_of(remote::Link& link, Lab& lab, Result& result) {
     }
 }
 
-void Outside::report(const remote::ShadowedCard& card, Lab& lab) {
+void Outside::report(const remote::ShadowedCard& card, Lab& lab, const std::filesystem::path& file) {
     constexpr std::size_t most_rows = 20;
     const std::string& name = card.shadow().path();
     if (!card.failure().empty()) lab.fail("peer-failed", name, card.failure());
@@ -101,7 +100,7 @@ void Outside::report(const remote::ShadowedCard& card, Lab& lab) {
     lab.show(fmt::format("{} beside its card", *card.shadow().of),
              fmt::format("  {} of {} accesses differed\n{}", group_digits(*card.shadow().differences),
                          group_digits(*card.shadow().compared), table.empty() ? "" : table.text()));
-    write_file(lab.folder() / (name + ".csv"), csv);
+    write_file(file, csv);
 }
 
 }  // namespace twinbed::bridge

@@ -30,7 +30,7 @@ public:
     void prepare(Lab& lab);
 
     /// Before the run. Throws OutputError.
-    void start(Lab& lab);
+    void start();
 
     /// Whether this replays a run that was interrupted.
     bool was_interrupted() const { return tape_.is_replaying() && tape_.end().interrupted; }
@@ -39,13 +39,15 @@ public:
 
 private:
     static void add_findings_of(remote::Link& link, Lab& lab, Result& result);
-    static void report(const remote::ShadowedCard& card, Lab& lab);
+    static void report(const remote::ShadowedCard& card, Lab& lab, const std::filesystem::path& file);
 
     Host& host_;
     Tape tape_;
     Gate gate_;
     std::vector<remote::Link*> remotes_;
     std::vector<remote::ShadowedCard*> shadows_;
+    std::vector<std::function<std::filesystem::path()>> shadow_files_;
+    std::function<std::filesystem::path()> tape_file_;
 };
 
 }  // namespace twinbed::bridge

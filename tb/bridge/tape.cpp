@@ -46,9 +46,7 @@ int Tape::add_channel(std::string name) {
     return static_cast<int>(channels_.size()) - 1;
 }
 
-void Tape::open(const std::filesystem::path& folder) {
-    if (is_recording()) file_.emplace(folder / file_name).write(std::exchange(early_, {}));
-}
+void Tape::open(const std::filesystem::path& file) { file_.emplace(file).write(std::exchange(early_, {})); }
 
 void Tape::close(const End& end) {
     for (std::size_t number = 0; is_replaying() && number < channels_.size() && difference_.empty(); ++number) {

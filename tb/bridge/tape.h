@@ -43,7 +43,7 @@ public:
     int add_channel(std::string name);
 
     /// Both throw OutputError. What came before the folder was known is kept until then.
-    void open(const std::filesystem::path& folder);
+    void open(const std::filesystem::path& file);
     void close(const End& end);
 
     void note_input(int channel, Time now, const net::Input& input);

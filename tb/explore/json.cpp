@@ -19,9 +19,15 @@ Json read_json(const std::filesystem::path& file, const Words& skipped) {
 }
 
 Json read_stored(const std::filesystem::path& file) {
+    if (!std::ifstream(file)) {
+        throw InputError({file.string()},
+                         fmt::format("it cannot be read ({}); check the path, and that you may open it",
+                                     std::generic_category().message(errno)));
+    }
     Json json = read_json(file);
     if (!json.is_object() || !json["format"].is_number_integer())
-        throw InputError({file.string()}, "this file is damaged, or twinbed did not write it");
+        throw InputError({file.string()},
+                         "this file is damaged, or twinbed did not write it; copy it again, or make it anew");
     if (json["format"] != stored_format) {
         throw InputError({file.string()}, fmt::format("this twinbed reads format {}, not {}; use a later release",
                                                       stored_format, dump(json["format"])));

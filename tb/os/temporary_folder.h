@@ -9,13 +9,18 @@
 
 namespace twinbed {
 
-/// A new folder that goes away with this object. Throws std::system_error.
+/// A new folder in TMPDIR that goes away with this object. Throws std::runtime_error.
 class TemporaryFolder : Pinned {
 public:
-    explicit TemporaryFolder(const std::filesystem::path& parent = std::filesystem::temp_directory_path()) {
+    TemporaryFolder() {
+        const char* chosen = std::getenv("TMPDIR");
+        const std::filesystem::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
         std::string pattern = parent / "twinbed-XXXXXX";
-        if (!mkdtemp(pattern.data()))
-            throw std::system_error(errno, std::generic_category(), "cannot make a folder in " + parent.string());
+        if (!mkdtemp(pattern.data())) {
+            throw std::runtime_error("cannot make a folder in " + parent.string() + " (" +
+                                     std::generic_category().message(errno) +
+                                     "); set TMPDIR to a folder that can be written");
+        }
         path_ = std::filesystem::absolute(pattern);
     }
 

@@ -1,93 +1,115 @@
 #include "tb/output/files.h"
 
-#include <array>
 #include <cerrno>
-#include <cstring>
-#include <ctime>
 #include <utility>
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include "models/core/error.h"
-#include "models/core/text.h"
+#include "models/core/quantity.h"
 
 namespace twinbed {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr const char* how_to_limit = "record less with --window FROM..TO or --signals GLOB";
 
-InputError unusable(const fs::path& folder, const std::string& reason) {
-    return InputError(
-        fmt::format("cannot write to the folder {} ({}); choose another with --out", folder.string(), reason));
+std::string explain_write_error(const std::filesystem::path& file, int error_number, std::string_view other = {}) {
+    const char* remedy = "check that its folder can be written";
+    if (error_number == ENOSPC || error_number == EDQUOT) remedy = "free some space";
+    if (error_number == EFBIG) remedy = "raise the limit on a file's size (ulimit -f)";
+    if (error_number == EMFILE) remedy = "raise the limit on open files (ulimit -n)";
+    return fmt::format("cannot write {} ({}); {}, or {}", file.string(), std::generic_category().message(error_number),
+                       remedy, other.empty() ? "choose another folder" : other);
 }
 
-fs::path make_new_folder(const std::string& scenario) {
-    const fs::path as_path = scenario;
-    const std::string name =
-        as_path.has_extension() ? as_path.stem().string() : replace_all(as_path.relative_path().string(), "/", "-");
-    const std::time_t now = std::time(nullptr);
-    std::tm local{};
-    std::array<char, 32> stamp{};
-    const std::size_t length = std::strftime(stamp.data(), stamp.size(), "%Y%m%d-%H%M%S", localtime_r(&now, &local));
-    const std::string stem = fmt::format("out/{}-{}", name, std::string_view(stamp.data(), length));
-    std::error_code error;
-    fs::create_directories("out", error);
-    for (int attempt = 1;; ++attempt) {
-        fs::path folder = attempt == 1 ? stem : fmt::format("{}-{}", stem, attempt);
-        if (fs::create_directory(folder, error)) return folder;
-        if (error) throw unusable(folder, error.message());
+OutputError failure_of(const std::filesystem::path& file, int error_number, OutputFile::Kind kind) {
+    return OutputError{
+        explain_write_error(file, error_number, kind == OutputFile::Kind::recording ? how_to_limit : "")};
+}
+
+/// The recordings of a process fill one disk together.
+class SpaceWatch {
+public:
+    void add(std::size_t size, const std::filesystem::path& file) {
+        constexpr std::uintmax_t large = 1 << 30;
+        taken_ += size;
+        if (taken_ < next_look_) return;
+        next_look_ = taken_ + std::min<std::uintmax_t>(taken_ / 8, 16 << 20);
+        std::error_code unknown;
+        const std::filesystem::path folder = file.parent_path();
+        const std::filesystem::space_info space = std::filesystem::space(folder, unknown);
+        // Some file systems report no size at all.
+        if (unknown || space.capacity == 0) return;
+        const bool is_tight = space.available < taken_;
+        if ((!is_tight && taken_ < large) || std::exchange(is_tight ? said_tight_ : said_large_, true)) return;
+        say(
+            fmt::format("Warning: the recordings in {} have taken {}, and {} is left on that disk. Ctrl-C ends the run "
+                        "and keeps them; then {}.\n",
+                        folder.string(), format_quantity(static_cast<double>(taken_), Unit::size, 3),
+                        format_quantity(static_cast<double>(space.available), Unit::size, 3), how_to_limit));
     }
-}
+
+private:
+    std::uintmax_t taken_ = 0;
+    std::uintmax_t next_look_ = 1 << 16;
+    bool said_large_ = false;
+    bool said_tight_ = false;
+};
 
 }  // namespace
 
-OutputError::OutputError(const fs::path& file, int error_number)
-    : std::runtime_error(fmt::format("cannot write {} ({}); free some space, or choose another folder with --out",
-                                     file.string(), std::generic_category().message(error_number))) {}
+OutputError::OutputError(const std::filesystem::path& file, int error_number)
+    : std::runtime_error(explain_write_error(file, error_number)) {}
 
-fs::path make_output_folder(const std::string& wanted, const std::string& scenario,
-                            const std::vector<std::string>& files, bool overwrite) {
-    if (wanted.empty()) return make_new_folder(scenario);
-    fs::path folder = wanted;
-    std::error_code error;
-    fs::create_directories(folder, error);
-    if (error) throw unusable(folder, error.message());
-    if (access(folder.c_str(), W_OK) != 0) throw unusable(folder, std::generic_category().message(errno));
-    for (const std::string& file : files) {
-        if (overwrite || !fs::exists(folder / file)) continue;
-        throw InputError(fmt::format("{} exists already; choose another folder with --out, or add --overwrite",
-                                     (folder / file).string()));
-    }
-    return folder;
-}
-
-OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)), part_(path_.string() + ".part"), stream_(std::fopen(part_.c_str(), "wb")) {
-    if (!stream_) throw OutputError(path_, errno);
+OutputFile::OutputFile(std::filesystem::path path, Kind kind)
+    : path_(std::move(path)), part_(path_.string() + ".part"), kind_(kind), stream_(std::fopen(part_.c_str(), "wbe")) {
+    if (!stream_) throw failure_of(path_, errno, kind_);
 }
 
 OutputFile::~OutputFile() {
-    if (!stream_) return;
-    static_cast<void>(std::fclose(stream_));
+    if (!is_named_ && error_ == 0) give_up();
+}
+
+void OutputFile::give_up() {
+    error_ = errno == 0 ? EIO : errno;
+    if (stream_) static_cast<void>(std::fclose(std::exchange(stream_, nullptr)));
     static_cast<void>(std::remove(part_.c_str()));
 }
 
 void OutputFile::write(std::string_view text) {
-    if (error_ == 0 && std::fwrite(text.data(), 1, text.size(), stream_) != text.size()) error_ = errno;
+    if (text.empty()) return;
+    write_through(text.size(),
+                  [&](std::FILE* stream) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stream)); });
+}
+
+void OutputFile::note_written(std::size_t size) {
+    static SpaceWatch recordings;
+    if (std::ferror(stream_) != 0) {
+        give_up();
+        if (kind_ == Kind::recording)
+            say(fmt::format("Warning: {}. The run goes on without it.\n", failure_of(path_, error_, kind_).what()));
+    } else if (kind_ == Kind::recording) {
+        recordings.add(size, path_);
+    }
+}
+
+void OutputFile::finish() {
+    // A network's file system may report a full disk only now.
+    if (stream_ && std::fclose(std::exchange(stream_, nullptr)) != 0) give_up();
+    if (error_ != 0) throw failure_of(path_, error_, kind_);
 }
 
 void OutputFile::close() {
-    if (error_ == 0 && (std::fflush(stream_) != 0 || std::ferror(stream_) != 0)) error_ = errno;
-    if (error_ == 0 && std::rename(part_.c_str(), path_.c_str()) != 0) error_ = errno;
-    if (error_ != 0) throw OutputError(path_, error_);
-    if (std::fclose(std::exchange(stream_, nullptr)) != 0) throw OutputError(path_, errno);
+    finish();
+    is_named_ = std::rename(part_.c_str(), path_.c_str()) == 0;
+    if (!is_named_) throw OutputError(path_, errno);
 }
 
-void write_file(const fs::path& path, std::string_view text) {
+void write_file(const std::filesystem::path& path, std::string_view text) {
     OutputFile file(path);
     file.write(text);
     file.close();
 }
+
+void say(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
 }  // namespace twinbed

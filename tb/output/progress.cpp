@@ -1,12 +1,12 @@
 #include "tb/output/progress.h"
 
-#include <cstdio>
 #include <string>
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include "models/core/quantity.h"
+#include "tb/output/files.h"
 
 namespace twinbed {
 namespace {
@@ -15,8 +15,6 @@ std::string format_duration(double seconds) {
     if (seconds < 100) return fmt::format("{:.0f} s", std::ceil(seconds));
     return seconds < 6000 ? fmt::format("{:.0f} min", seconds / 60) : fmt::format("{:.1f} h", seconds / 3600);
 }
-
-void show(const std::string& text) { static_cast<void>(std::fputs(text.c_str(), stderr)); }
 
 }  // namespace
 
@@ -46,12 +44,12 @@ void Progress::report(std::string text, double done) {
                             format_duration(elapsed * (1 - done) / (done - done_at_phase_start_)));
     }
     line_open_ = isatty(STDERR_FILENO) != 0;
-    show(line_open_ ? "\r\033[K" + text : text + "\n");
+    say(line_open_ ? "\r\033[K" + text : text + "\n");
     next_report_ = now + std::chrono::milliseconds(line_open_ ? 250 : 10'000);
 }
 
 void Progress::clear() {
-    if (line_open_) show("\r\033[K");
+    if (line_open_) say("\r\033[K");
     line_open_ = false;
 }
 

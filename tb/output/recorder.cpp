@@ -92,10 +92,12 @@ void Recorder::open(const std::filesystem::path& folder, const std::string& scen
     for (Capture* capture : captures_) pcaps_.emplace_back(*capture, folder / (capture->place() + ".pcap"), window_);
 }
 
-void Recorder::close(Time end) {
+std::vector<std::string> Recorder::close(Time end) {
     if (!files().empty()) agenda.fast_forward.spare({}, end);
-    for (PcapWriter& pcap : pcaps_) pcap.close(end);
-    if (log_) log_->close(end);
+    std::vector<std::string> failures;
+    if (log_) failures = log_->close(end);
+    for (PcapWriter& pcap : pcaps_) try_to_write(failures, [&] { pcap.close(end); });
+    return failures;
 }
 
 }  // namespace twinbed

@@ -26,9 +26,11 @@ public:
 
     std::vector<std::string> files() const;
 
-    /// Both throw OutputError. `late` is the time, for a recording that begins during the run.
+    /// Throws OutputError. `late` is the time, for a recording that begins during the run.
     void open(const std::filesystem::path& folder, const std::string& scenario, std::optional<Time> late = {});
-    void close(Time end);
+
+    /// Returns why files could not be written. The others are whole.
+    [[nodiscard]] std::vector<std::string> close(Time end);
 
 private:
     RecordOptions options_;

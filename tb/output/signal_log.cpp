@@ -1,5 +1,7 @@
 #include "tb/output/signal_log.h"
 
+#include "tb/output/files.h"
+
 namespace twinbed {
 
 SignalLog::SignalLog(const std::vector<Probe*>& probes, Window window, bool begins_late,
@@ -47,12 +49,14 @@ void SignalLog::write_instant() {
     touched_.clear();
 }
 
-void SignalLog::close(Time end) {
+std::vector<std::string> SignalLog::close(Time end) {
     end = std::clamp(end, window_.from, window_.to);
     changes_.release(end + 1_ps);
     if (!begun_) begin();
     write_instant();
-    for (const auto& writer : writers_) writer->end(end, signals_);
+    std::vector<std::string> failures;
+    for (const auto& writer : writers_) try_to_write(failures, [&] { writer->end(end, signals_); });
+    return failures;
 }
 
 }  // namespace twinbed

@@ -36,8 +36,8 @@ public:
     SignalLog(const std::vector<Probe*>& probes, Window window, bool begins_late,
               std::vector<std::unique_ptr<SignalWriter>> writers);
 
-    /// Throws OutputError.
-    void close(Time end);
+    /// Returns why files could not be written.
+    std::vector<std::string> close(Time end);
 
 private:
     struct Change {

@@ -13,7 +13,8 @@ namespace {
 /// counter. Paths and labels hold no character that JSON would need to escape.
 class TimelineWriter final : public SignalWriter {
 public:
-    explicit TimelineWriter(const std::filesystem::path& folder) : file_(folder / "timeline.json") {}
+    explicit TimelineWriter(const std::filesystem::path& folder)
+        : file_(folder / "timeline.json", OutputFile::Kind::recording) {}
 
     void begin(Time time, const std::vector<Signal>& signals) override {
         rows_.resize(signals.size());

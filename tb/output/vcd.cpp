@@ -36,7 +36,7 @@ std::vector<std::string> split_path(const std::string& path) {
 class VcdWriter final : public SignalWriter {
 public:
     VcdWriter(const std::filesystem::path& folder, std::filesystem::path view)
-        : file_(folder / "wave.vcd"), view_(std::move(view)) {}
+        : file_(folder / "wave.vcd", OutputFile::Kind::recording), view_(std::move(view)) {}
 
     void begin(Time time, const std::vector<Signal>& signals) override {
         for (std::size_t index = 0; index < signals.size(); ++index) codes_.push_back(identifier(index) + "\n");

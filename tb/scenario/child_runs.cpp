@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "models/core/interrupt.h"
+#include "models/core/text.h"
 #include "tb/os/process.h"
 #include "tb/os/whole_file.h"
+#include "tb/output/files.h"
 
 namespace twinbed {
 namespace {
@@ -18,6 +20,11 @@ namespace {
 constexpr std::chrono::milliseconds check_interval{20};
 
 std::string errors_file(const ChildRun& run) { return run.folder.string() + ".errors"; }
+
+std::string no_room_in(const std::filesystem::path& folder, const std::string& reason) {
+    return "a run cannot write its files in " + folder.string() + (reason.empty() ? "" : " (" + reason + ")") +
+           "; free some space on that disk";
+}
 
 /// A batch system or a container may have given this process fewer than the computer has.
 std::size_t usable_cores() {
@@ -57,6 +64,8 @@ ChildRuns::~ChildRuns() {
 
 void ChildRuns::start(std::size_t tag, std::vector<std::string> arguments) {
     ChildRun run{tag, std::move(arguments), folder_ / std::to_string(started_++)};
+    if (std::error_code error; !std::filesystem::create_directory(run.folder, error) && error)
+        throw OutputError(no_room_in(folder_, error.message()));
     std::vector<std::string> words{"/proc/self/exe",         "run",   "--no-report", "--child-of",
                                    std::to_string(getpid()), "--out", run.folder};
     words.insert(words.end(), run.arguments.begin(), run.arguments.end());
@@ -84,6 +93,8 @@ std::optional<ChildRun> ChildRuns::reap() {
     if (limits_.bytes > 0 && own_peak_bytes(usage) > limits_.bytes) run.excess = ChildRun::Excess::memory;
     run.errors = read_whole_file(errors_file(run)).value_or("");
     unlink(errors_file(run).c_str());
+    // That says nothing about the run, so it must not count as its outcome.
+    if (run.exit_status == ChildRun::no_room) throw OutputError(no_room_in(folder_, std::string(trim(run.errors))));
     return run;
 }
 

@@ -19,6 +19,9 @@ struct ChildLimits {
 };
 
 struct ChildRun {
+    /// The exit status of one that could not write its files, for which ChildRuns::wait() throws OutputError.
+    static constexpr int no_room = 74;
+
     enum class Excess { none, time, memory };
 
     std::size_t tag = 0;  ///< the caller's own number for it

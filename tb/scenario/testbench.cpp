@@ -12,6 +12,7 @@
 #include "models/core/text.h"
 #include "platforms/library.h"
 #include "tb/bridge/remote/link.h"
+#include "tb/output/failure.h"
 #include "tb/scenario/collect.h"
 #include "tb/scenario/published.h"
 #include "tb/workloads/aocl/runtime.h"
@@ -170,7 +171,7 @@ std::function<std::filesystem::path()> Testbench::add_output(const std::string& 
         throw InputError(fmt::format("an earlier step writes {} too; remove one of them", name));
     }
     outputs_.push_back(name);
-    return [this, name] { return folder_ / name; };
+    return [this, name] { return folder_->work() / name; };
 }
 
 std::vector<std::string> Testbench::outputs() const {
@@ -221,13 +222,13 @@ Node Testbench::configuration() const {
     return config;
 }
 
-Result Testbench::run(const std::filesystem::path& folder, const Watch& watch) {
+Result Testbench::run(const OutputFolder& folder, const Watch& watch) {
     const auto started = std::chrono::steady_clock::now();
-    folder_ = folder;
+    folder_ = &folder;
     watch_over(watch);
     if (*settings_.fast_forward && !options_.exact) agenda.fast_forward.enable(platform_.declared<Declaration>());
     outside_.gate().hurries = *settings_.hurry;
-    if (console_) console_->open(folder);
+    if (console_) console_->open(folder.work());
     result_.status = simulate();
     close_console();
     outside_.finish(*this, result_);
@@ -276,14 +277,16 @@ Status Testbench::simulate() {
         if (!host_.stopping()) simulation().pause();
     });
     try {
-        outside_.start(*this);
+        outside_.start();
         const Simulation::End end = simulation().run(*settings_.time_limit);
         host_.rethrow();
         if (end == Simulation::End::starved) report_stall();
         if (end == Simulation::End::time_limit) {
             fail("time-limit", "sim",
-                 fmt::format("The run reached sim.time_limit, which is {}. Raise it, or shorten the run.",
-                             settings_.time_limit.text()));
+                 fmt::format("The run reached sim.time_limit, which is {}. {}", settings_.time_limit.text(),
+                             *settings_.time_limit < longest_run
+                                 ? "Raise it, or shorten the run."
+                                 : "No run can be longer; shorten it, or make its parts faster."));
         }
         end_hosts();
         if (end == Simulation::End::starved) return Status::stalled;
@@ -293,11 +296,11 @@ Status Testbench::simulate() {
     } catch (const remote::LinkError& error) {
         fail("peer-failed", error.where, fmt::format("The run could not go on: {}.", error.what()));
         return Status::failed;
-    } catch (const std::bad_alloc&) {
-        fail("aborted", "sim", "This computer ran out of memory. Use smaller buffers, or for a GPU set compute=off.");
+    } catch (const OutputError& error) {
+        fail("output-failed", "sim", error.what());
         return Status::failed;
     } catch (const std::exception& error) {
-        fail("aborted", "sim", fmt::format("The run could not go on: {}", error.what()));
+        fail("aborted", "sim", fmt::format("The run could not go on: {}", explain_failure(error)));
         return Status::failed;
     }
 }

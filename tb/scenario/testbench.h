@@ -3,6 +3,7 @@
 #include "models/core/simulation.h"
 #include "tb/bridge/outside.h"
 #include "tb/output/console.h"
+#include "tb/output/folder.h"
 #include "tb/output/result.h"
 #include "tb/scenario/changes.h"
 #include "tb/scenario/expectation.h"
@@ -51,7 +52,10 @@ public:
     /// The files that the steps will produce, samples included.
     std::vector<std::string> outputs() const;
 
-    Result run(const std::filesystem::path& folder, const Watch& watch);
+    /// Whether real peers can come in, in which case Ctrl-C is the usual end.
+    bool serves() { return !outside_.gate().is_empty(); }
+
+    Result run(const OutputFolder& folder, const Watch& watch);
 
 private:
     Purpose purpose() const override { return options_.purpose; }
@@ -74,7 +78,7 @@ private:
     std::function<std::filesystem::path()> add_output(const std::string& name) override;
     bridge::Gate& gate() override { return outside_.gate(); }
     std::vector<Device*> devices() const override;
-    const std::filesystem::path& folder() const override { return folder_; }
+    const std::filesystem::path& folder() const override { return folder_->path(); }
     Result so_far() const override;
     std::string explain_stall() const override;
 
@@ -98,7 +102,7 @@ private:
     std::map<std::string, std::unique_ptr<Device>> devices_;
     std::map<std::string, NamedBuffer> buffers_;
     std::vector<std::string> outputs_;
-    std::filesystem::path folder_;
+    const OutputFolder* folder_ = nullptr;
     std::optional<Console> console_;
     Steps steps_;
     Faults faults_;

@@ -10,9 +10,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include "models/core/error.h"
 #include "models/core/scope.h"
 #include "tb/os/whole_file.h"
+#include "tb/output/files.h"
 
 namespace twinbed::tflite {
 namespace {
@@ -84,8 +84,7 @@ bool write_whole_file(const std::filesystem::path& path, const std::string& byte
 bool build_in(const std::filesystem::path& folder, const Sources& sources, const Compiler& compiler) {
     const auto write = [&](const auto& source) { return write_whole_file(folder / source.first, source.second); };
     if (folder.empty() || !std::ranges::all_of(sources, write)) return false;
-    compiler.build(folder);
-    return write_whole_file(folder / stamp_name, stamp_for(folder, compiler));
+    return compiler.build(folder) && write_whole_file(folder / stamp_name, stamp_for(folder, compiler));
 }
 
 /// An entry appears whole or not at all. False if the cache cannot be written.
@@ -115,7 +114,9 @@ Build build_cached(const Sources& sources, const Compiler& compiler) {
     std::error_code ignored;
     const std::filesystem::path& folder = until_exit.emplace_back(std::filesystem::temp_directory_path(ignored)).path();
     if (build_in(folder, sources, compiler)) return {folder, false};
-    throw InputError("there is no place to build the firmware; set TWINBED_CACHE to a folder that can be written");
+    throw OutputError(
+        "there is no place to build the firmware; free some space, or set TWINBED_CACHE to a folder that can be "
+        "written");
 }
 
 }  // namespace twinbed::tflite

@@ -56,10 +56,22 @@ std::filesystem::path find_compiler() {
 
 /// Whether it succeeded. What it prints goes to the log, and in English, since that is searched.
 bool run_in_folder(const std::filesystem::path& folder, const std::vector<std::string>& words) try {
-    return exit_status_of(start_process({words, compiler_log, true, folder, {"LC_ALL=C", "PWD=" + folder.string()}})) ==
-           0;
+    return exit_status_of(start_process({words,
+                                         compiler_log,
+                                         true,
+                                         folder,
+                                         {"LC_ALL=C", "PWD=" + folder.string(), "TMPDIR=" + folder.string()}})) == 0;
 } catch (const std::system_error& error) {
     throw InputError(fmt::format("{}; check that it is a RISC-V GCC", error.what()));
+}
+
+/// A full disk may have had no room for the message either.
+bool ran_out_of_space(const std::filesystem::path& folder, const std::string& log) {
+    constexpr std::uintmax_t tight = 1 << 20;
+    const auto says = [&](const char* words) { return log.find(words) != std::string::npos; };
+    std::error_code unknown;
+    return says("No space left") || says("quota exceeded") || says("File too large") || says("File size limit") ||
+           (log.empty() && std::filesystem::space(folder, unknown).available < tight);
 }
 
 /// Only the linker knows the size of the code.
@@ -103,14 +115,15 @@ exec "${{TWINBED_RISCV_GCC:-{}}}" -ffile-prefix-map="$PWD"=. \
                        elf_name, default_compiler, join(arguments_, " "));
 }
 
-void Compiler::build(const std::filesystem::path& folder) const {
+bool Compiler::build(const std::filesystem::path& folder) const {
     // The map keeps the folder's name out of the debug information, so that equal sources give equal bytes.
     std::vector<std::string> command{program_.string(), fmt::format("-ffile-prefix-map={}=.", folder.string())};
     command.insert(command.end(), arguments_.begin(), arguments_.end());
     std::error_code ignored;
-    if (run_in_folder(folder, command) && std::filesystem::exists(folder / elf_name, ignored)) return;
+    if (run_in_folder(folder, command) && std::filesystem::exists(folder / elf_name, ignored)) return true;
     const std::string log = read_whole_file(folder / compiler_log).value_or("");
     refuse_if_rom_overflowed(log);
+    if (ran_out_of_space(folder, log)) return false;
     throw InputError(
         fmt::format("{} could not build the firmware; check that it is a GCC for rv32imafdc and ilp32d\n{}",
                     program_.string(), trim(std::string_view(log).substr(0, 2000))));

@@ -21,8 +21,8 @@ public:
     /// A shell script that does what build() does.
     std::string script() const;
 
-    /// Throws InputError if the compiler fails.
-    void build(const std::filesystem::path& folder) const;
+    /// False if the folder has no room. Throws InputError if the compiler fails for another reason.
+    bool build(const std::filesystem::path& folder) const;
 
 private:
     std::filesystem::path program_;

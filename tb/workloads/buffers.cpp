@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/core/random.h"
+#include "tb/output/files.h"
 
 namespace twinbed {
 namespace {
@@ -110,13 +111,15 @@ private:
     }
 
     void run() override {
-        std::ofstream stream(output(), std::ios::binary);
-        scan_buffer(*buffer, [&](std::span<const std::uint8_t> chunk) {
-            stream.write(reinterpret_cast<const char*>(chunk.data()), std::ssize(chunk));
-        });
-        if (!stream.flush())
-            lab->fail("save-failed", *name,
-                      fmt::format("{} could not be written. Check the free space.", output().string()));
+        try {
+            OutputFile file(output());
+            scan_buffer(*buffer, [&](std::span<const std::uint8_t> chunk) {
+                file.write({reinterpret_cast<const char*>(chunk.data()), chunk.size()});
+            });
+            file.close();
+        } catch (const OutputError& error) {
+            lab->fail("save-failed", *name, error.what());
+        }
     }
 };
 

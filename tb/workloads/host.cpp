@@ -13,9 +13,10 @@
 namespace twinbed {
 
 struct Host::Kernel {
-    sc_core::sc_event stopped;
-    sc_core::sc_event changed;
-    sc_core::sc_event program_ended;
+    // No component can have these names, as it could those that SystemC would give.
+    sc_core::sc_event stopped{sc_core::sc_gen_unique_name("twinbed:stopped")};
+    sc_core::sc_event changed{sc_core::sc_gen_unique_name("twinbed:changed")};
+    sc_core::sc_event program_ended{sc_core::sc_gen_unique_name("twinbed:program_ended")};
     std::vector<sc_core::sc_process_handle> programs;          // in the order of their start
     std::set<std::pair<std::uint64_t, std::ptrdiff_t>> awake;  // the delta cycle in which each woke, and its number
     std::uint64_t last_turn = 0;                               // a delta cycle

@@ -148,7 +148,7 @@ public:
     /// In the platform's order.
     virtual std::vector<Device*> devices() const = 0;
 
-    /// The output folder, once the run has begun.
+    /// The output folder, once the run has begun. For a file of the result, use add_output().
     virtual const std::filesystem::path& folder() const = 0;
 
     /// The counters and findings until now.

@@ -1,6 +1,7 @@
 """Facts about the hardware, and builders for the steps and platforms of scenarios."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,6 +11,12 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 TIMEOUT = 900  # seconds, enough for `validate` under the sanitizers
 SANITIZED = os.environ.get("TWINBED_SANITIZED") == "1"  # ctest sets it
+
+# What a library says when nothing has put it into words for the user.
+RAW = re.compile(
+    r"Traceback|json\.exception|yaml-cpp|filesystem error|std::|bad_alloc|what\(\)"
+    r"|\([EWFI]\d+\)|\[system:|fault of its own|please report"
+)
 
 PRODUCER, LATENCY, LOOPBACK, CONSUMER = range(4)
 START, DONE, IDLE = 1, 2, 4

@@ -208,7 +208,7 @@ def test_no_run_outlives_the_sweep_and_its_folder_is_locked(twinbed, ending):
     try:
         await_runs(out, 2)
         (child,) = children_of(process)
-        assert "another sweep is at work" in twinbed.call("sweep", out, code=2).stderr
+        assert "another twinbed is at work" in twinbed.call("sweep", out, code=2).stderr
         process.send_signal(ending)
         _, errors = process.communicate(timeout=TIMEOUT)
     finally:

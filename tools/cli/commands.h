@@ -32,6 +32,7 @@ struct RunOptions {
     RecordOptions record;
     bool record_bridges = false;
     bool no_report = false;
+    bool is_child = false;  ///< of a sweep, a calibration or validate
 };
 
 struct ServeOptions {
@@ -71,5 +72,8 @@ int validate_command(const std::string& pattern, bool exact, Layout layout);
 
 /// Writes to standard output. A closed pipe is no error, because the results are in their files.
 void print(const std::string& text);
+
+/// Says what went wrong, and returns the exit status for it.
+int complain(const std::exception& error);
 
 }  // namespace twinbed

@@ -1,9 +1,12 @@
 #include <csignal>
 
+#include <fcntl.h>
 #include <sysc/kernel/sc_externs.h>
+#include <unistd.h>
 
 #include "models/core/text.h"
 #include "tb/os/process.h"
+#include "tb/output/failure.h"
 #include "tb/scenario/plugins.h"
 #include "tools/cli/arguments.h"
 
@@ -132,6 +135,7 @@ int dispatch(const std::string& command, Arguments& arguments) {
     arguments.run.overrides = arguments.overrides();
     // A cluster's run has a child of its own to end, and a folder to remove.
     if (arguments.parent != 0) end_with_parent(arguments.parent, command == "run" ? SIGKILL : SIGTERM);
+    arguments.run.is_child = arguments.parent != 0;
     if (command == "run") return run_command(arguments.run);
     if (command == "serve") return serve_command(arguments.run, arguments.serve);
     if (command == "opencl" && arguments.for_icd) return lend_twin_command(arguments.run);
@@ -212,7 +216,14 @@ int run_program(int count, char** values) {
 }  // namespace
 
 void print(const std::string& text) {
-    if (std::cout && !(std::cout << text << std::flush) && errno != EPIPE) throw OutputError("standard output", errno);
+    if (!std::cout || std::cout << text << std::flush || errno == EPIPE) return;
+    throw OutputError("cannot write to standard output (" + std::generic_category().message(errno) +
+                      "); free some space, or send it elsewhere");
+}
+
+int complain(const std::exception& error) {
+    say("twinbed: " + explain_failure(error) + "\n");
+    return dynamic_cast<const InputError*>(&error) ? exit_status::bad_input : exit_status::failed;
 }
 
 }  // namespace twinbed
@@ -221,9 +232,7 @@ int sc_main(int argc, char** argv) {
     try {
         return twinbed::run_program(argc, argv);
     } catch (const std::exception& error) {
-        std::cerr << "twinbed: " << error.what() << "\n";
-        return dynamic_cast<const twinbed::InputError*>(&error) ? twinbed::exit_status::bad_input
-                                                                : twinbed::exit_status::failed;
+        return twinbed::complain(error);
     }
 }
 
@@ -231,5 +240,10 @@ int main(int argc, char** argv) {
     setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 0);
     // A write that fails is then an error that the program can report.
     for (const int number : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(number, SIG_IGN));
+    // A standard stream that is closed would pass its number, and all that is printed, to one of the run's files.
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+    }
+    twinbed::take_over_kernel_reports();
     return sc_core::sc_elab_and_sim(argc, argv);
 }

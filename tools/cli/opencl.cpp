@@ -12,6 +12,7 @@
 #include "models/core/text.h"
 #include "tb/bridge/control/client.h"
 #include "tb/os/process.h"
+#include "tb/os/temporary_folder.h"
 #include "tools/cli/commands.h"
 
 namespace twinbed {
@@ -46,10 +47,10 @@ public:
         close(messages[1]);
         constexpr std::string_view ready = "listening on ";
         std::string line;
-        while (!(line = read_line(messages[0])).empty() && !line.starts_with(ready)) fmt::print(stderr, "{}", line);
+        while (!(line = read_line(messages[0])).empty() && !line.starts_with(ready)) say(line);
         if (!line.empty()) address = trim(line.substr(ready.size()));
         relay_ = std::jthread([file = messages[0]] {
-            for (std::string more; !(more = read_line(file)).empty();) fmt::print(stderr, "{}", more);
+            for (std::string more; !(more = read_line(file)).empty();) say(more);
         });
     }
 
@@ -82,8 +83,7 @@ private:
             serving.listen = "127.0.0.1:0";
             status = serve_command(options, serving);
         } catch (const std::exception& error) {
-            fmt::print(stderr, "twinbed: {}\n", error.what());
-            if (dynamic_cast<const InputError*>(&error)) status = exit_status::bad_input;
+            status = complain(error);
         }
         _exit(status);
     }
@@ -107,7 +107,7 @@ void point_at_icd() {
 
 [[noreturn]] void become_host(const std::vector<std::string>& program, bool keep_output_clear) {
     if (keep_output_clear) dup2(STDERR_FILENO, STDOUT_FILENO);
-    fmt::print(stderr, "twinbed: cannot run '{}': {}\n", program[0], become(program));
+    say(fmt::format("twinbed: cannot run '{}': {}; give its path, such as ./host\n", program[0], become(program)));
     _exit(exit_status::bad_input);
 }
 
@@ -126,14 +126,13 @@ int opencl_command(const RunOptions& options, std::vector<std::string> program) 
     if (host == 0) become_host(program, options.json);
     const int host_status = exit_status_of(host);
     const int twin_status = twin.stop();
-    if (host_status != 0) fmt::print(stderr, "twinbed: {} ended with status {}\n", program[0], host_status);
+    if (host_status != 0) say(fmt::format("twinbed: {} ended with status {}\n", program[0], host_status));
     return host_status != 0 ? host_status : twin_status;
 }
 
 int lend_twin_command(RunOptions options) {
-    std::string folder = std::filesystem::temp_directory_path() / "twinbed-XXXXXX";
-    if (!mkdtemp(folder.data())) throw std::system_error(errno, std::generic_category(), folder);
-    options.out = folder;
+    const TemporaryFolder folder;
+    options.out = folder.path();
     setsid();
     // Nobody has asked for a summary.
     const int icd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -141,9 +140,7 @@ int lend_twin_command(RunOptions options) {
     PrivateTwin twin(options);
     dprintf(icd, "%s %s\n", twin.address.c_str(), twin.token.c_str());
     if (!twin.address.empty()) read_line(STDIN_FILENO);
-    const int status = twin.stop();
-    std::filesystem::remove_all(folder);
-    return status;
+    return twin.stop();
 }
 
 }  // namespace twinbed

@@ -8,29 +8,26 @@
 #include "tb/output/json.h"
 #include "tb/output/progress.h"
 #include "tb/output/summary.h"
+#include "tb/scenario/child_runs.h"
 #include "tb/scenario/testbench.h"
 #include "tools/cli/commands.h"
 
 namespace twinbed {
 namespace {
 
-/// An earlier run's waveform would pass for this run's.
-void remove_earlier_result(const std::filesystem::path& folder) {
-    for (const std::filesystem::path name : read_file_names(folder / "result.json")) {
-        std::error_code already_gone;
-        if (name == name.filename()) std::filesystem::remove(folder / name, already_gone);
-    }
+bool has_lost_output(const Result& result) {
+    return std::ranges::any_of(result.findings, [](const Result::Finding& finding) {
+        return finding.code == "output-failed" || finding.code == "save-failed";
+    });
 }
 
-/// A result that names files which are missing must not say that the run passed.
+/// A result that lacks files must not say that the run passed.
 void write_data_files(Recorder& recorder, Result& result, const std::filesystem::path& folder) {
-    try {
-        for (const Result::Series& series : result.series) write_csv(series, folder);
-        recorder.close(result.simulated_time);
-    } catch (const OutputError& error) {
-        result.findings.push_back({"output-failed", "sim", result.simulated_time, 1, error.what()});
-        if (result.status == Status::passed) result.status = Status::failed;
-    }
+    std::vector<std::string> failures = recorder.close(result.simulated_time);
+    for (const Result::Series& series : result.series) try_to_write(failures, [&] { write_csv(series, folder); });
+    for (const std::string& failure : failures)
+        result.findings.push_back({"output-failed", "sim", result.simulated_time, 1, failure});
+    if (!failures.empty() && result.status == Status::passed) result.status = Status::failed;
 }
 
 /// The report only shows the result again, so a run that has no room for it still stands.
@@ -38,8 +35,20 @@ void try_to_write_report(const Result& result, const std::string& json, const st
     try {
         write_run_report(result, json, folder);
     } catch (const OutputError& error) {
-        fmt::print(stderr, "twinbed: {}\n", error.what());
+        say(fmt::format("twinbed: {}\n", error.what()));
     }
+}
+
+/// A run that lacks files, or was cut short, does not replace an earlier one. Returns where its files are.
+std::filesystem::path settle(OutputFolder& folder, bool is_whole) {
+    if (!folder.replaces()) return folder.path();
+    if (is_whole) {
+        folder.commit(read_file_names(folder.path() / "result.json"));
+    } else {
+        folder.keep();
+        say(fmt::format("The earlier files in {} are kept, because this run is not whole.\n", folder.path().string()));
+    }
+    return folder.work();
 }
 
 std::string list_files(const std::filesystem::path& folder, const std::vector<std::string>& files) {
@@ -71,20 +80,29 @@ Outcome run_scenario(Scenario scenario, const RunOptions& options, const bridge:
     if (reports) files.insert(files.begin() + 1, Report::file_name);
 
     catch_interrupts();
-    const std::filesystem::path folder = make_output_folder(options.out, name, files, options.overwrite);
-    if (options.overwrite) remove_earlier_result(folder);
-    recorder.open(folder, name);
+    OutputFolder folder(options.out, name, files, options.overwrite);
+    recorder.open(folder.work(), name);
     Progress progress;
     Result result = testbench.run(folder, [&](Time now, double done) { progress.update(now, done); });
     progress.clear();
 
-    write_data_files(recorder, result, folder);
-    result.files = files;
+    write_data_files(recorder, result, folder.work());
+    std::ranges::copy_if(files, std::back_inserter(result.files), [&](const std::string& file) {
+        return file == "result.json" || file == Report::file_name || std::filesystem::exists(folder.work() / file);
+    });
     const std::string json = to_json(result);
-    write_file(folder / "result.json", json);
-    if (reports) try_to_write_report(result, json, folder);
-    print(options.json ? json : summarise(result) + list_files(folder, files));
-    return {exit_status_for(result.status), json};
+    const auto show = [&](const std::string& ending) { print(options.json ? json : summarise(result) + ending); };
+    try {
+        write_file(folder.work() / "result.json", json);
+    } catch (const OutputError&) {
+        show("");  // which is all that is left of the run
+        throw;
+    }
+    if (reports) try_to_write_report(result, json, folder.work());
+    const bool is_cut_short = result.status == Status::interrupted && !testbench.serves();
+    show(list_files(settle(folder, !is_cut_short && !has_lost_output(result)), files));
+    const bool tells_parent = options.is_child && has_lost_output(result);
+    return {tells_parent ? ChildRun::no_room : exit_status_for(result.status), json};
 }
 
 /// The step `serve`, with errors that name the options.
@@ -106,9 +124,13 @@ Node serving_steps(const ServeOptions& options) {
 
 }  // namespace
 
-int run_command(const RunOptions& options) {
+int run_command(const RunOptions& options) try {
     return run_scenario(load_scenario(options.scenario, options.overrides), options, {options.record_bridges})
         .exit_status;
+} catch (const OutputError& error) {
+    if (!options.is_child) throw;
+    say(error.what());
+    return ChildRun::no_room;
 }
 
 int serve_command(const RunOptions& options, const ServeOptions& serve) {
@@ -136,9 +158,8 @@ int replay_command(const RunOptions& options) {
     const Outcome outcome = run_scenario(std::move(scenario), options, {false, folder / bridge::Tape::file_name});
     if (interrupt_requested()) return exit_status::interrupted;
     const std::vector<std::string> keys = list_differences(earlier, outcome.json);
-    fmt::print(stderr, "{}\n",
-               keys.empty() ? "The replay is the same as the recorded run, bit for bit."
-                            : "The replay differs from the recorded run in: " + join(keys, ", "));
+    say(keys.empty() ? "The replay is the same as the recorded run, bit for bit.\n"
+                     : "The replay differs from the recorded run in: " + join(keys, ", ") + "\n");
     return keys.empty() ? exit_status::passed : exit_status::failed;
 }
 

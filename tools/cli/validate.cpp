@@ -125,7 +125,7 @@ int validate_command(const std::string& pattern, bool exact, Layout layout) {
     if (layout == Layout::json) print(to_json(report.figures));
     if (layout == Layout::text) print(fidelity_as_text(report.figures));
     if (layout == Layout::markdown) print(fidelity_as_markdown(report.figures));
-    static_cast<void>(std::fputs(report.failures.c_str(), stderr));
+    say(report.failures);
     return report.passed() ? exit_status::passed : exit_status::failed;
 }
 

@@ -7,6 +7,7 @@
 #include "tb/bridge/control/board_commands.h"
 #include "tb/bridge/control/json.h"
 #include "tb/bridge/gate.h"
+#include "tb/output/failure.h"
 #include "tb/output/json.h"
 #include "tb/scenario/changes.h"
 #include "tb/scenario/scenario.h"
@@ -46,7 +47,8 @@ std::string Commands::run(const std::string& text, bool still) try {
     }
     return "{}";
 } catch (const Json::exception& error) {
-    throw InputError(fmt::format("a command is a JSON object with 'do' and that command's keys ({})", error.what()));
+    throw InputError(
+        fmt::format("a command is a JSON object with 'do' and that command's keys ({})", without_code(error)));
 } catch (const OutputError& error) {
     throw InputError(error.what());
 }
@@ -63,7 +65,8 @@ void Commands::start_trace(const RecordOptions& options) {
     do {
         trace_folder_ = std::filesystem::absolute(lab_.folder() / fmt::format("trace-{}", ++number));
     } while (std::filesystem::exists(trace_folder_));
-    make_output_folder(trace_folder_.string(), "", {}, false);
+    if (std::error_code error; !std::filesystem::create_directory(trace_folder_, error))
+        throw OutputError(trace_folder_, error.value());
     recorder->open(trace_folder_, "", Simulation::now());
     trace_ = std::move(recorder);
 }
@@ -71,7 +74,8 @@ void Commands::start_trace(const RecordOptions& options) {
 std::vector<std::string> Commands::stop_trace() {
     const std::unique_ptr<Recorder> recorder = std::move(trace_);
     if (!recorder) return {};
-    recorder->close(Simulation::now());
+    if (const std::vector<std::string> failures = recorder->close(Simulation::now()); !failures.empty())
+        throw OutputError(failures.front());
     std::vector<std::string> files;
     for (const std::string& name : recorder->files()) files.push_back((trace_folder_ / name).string());
     return files;

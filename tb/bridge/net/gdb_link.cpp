@@ -11,6 +11,7 @@
 #include "models/core/error.h"
 #include "models/core/interrupt.h"
 #include "models/core/text.h"
+#include "tb/output/files.h"
 
 namespace twinbed::net {
 namespace {
@@ -53,8 +54,8 @@ GdbLink::~GdbLink() = default;
 
 bool GdbLink::accept() {
     auto& [context, listener, peer] = *sockets_;
-    fmt::print(stderr, "listening on {0}\nIn gdb-multiarch, with the ELF: target remote {0}\n",
-               address_of(listener.local_endpoint()).text());
+    say(fmt::format("listening on {0}\nIn gdb-multiarch, with the ELF: target remote {0}\n",
+                    address_of(listener.local_endpoint()).text()));
     if (!sockets_->await_readable(listener)) return false;
     ErrorCode ignored;
     listener.accept(peer, ignored);

@@ -2,7 +2,6 @@
 
 #include "tb/explore/calibrate/files.h"
 #include "tb/os/temporary_folder.h"
-#include "tb/output/files.h"
 
 namespace twinbed::explore {
 namespace {
@@ -25,6 +24,17 @@ void judge_held_out(Calibration& calibration) {
             "The twin is still far from the measurements. The report shows where; another key may be the cause.");
 }
 
+/// A new preset holds only its own keys, and a device's extends the one that it started from.
+void refuse_to_replace_inputs(const Outline& outline, const OutputFolder& folder, const Words& files) {
+    for (const std::string& input : outline.files) {
+        for (const std::string& file : files) {
+            if (std::error_code missing; !std::filesystem::equivalent(input, folder.path() / file, missing)) continue;
+            throw InputError(
+                fmt::format("the fit starts from {}, and would replace it; choose another folder with --out", input));
+        }
+    }
+}
+
 }  // namespace
 
 Status calibrate(const CalibrateOptions& options, const Workers& workers, const Output& output) {
@@ -38,8 +48,9 @@ Status calibrate(const CalibrateOptions& options, const Workers& workers, const 
     problem.use(*runner);
     try {
         const Problem::Predictions before = problem.predict_as_given();
-        const std::filesystem::path folder =
-            make_output_folder(output.folder, options.scenario, calibration_files(problem, outline), output.overwrite);
+        const Words files = calibration_files(problem, outline);
+        OutputFolder folder(output.folder, options.scenario, files, output.overwrite);
+        refuse_to_replace_inputs(outline, folder, files);
         const Vector values = fit(problem);
         Calibration calibration{options, outline, problem, values, {problem, values}, before, problem.predict(values)};
         problem.clear_progress();
@@ -48,7 +59,7 @@ Status calibrate(const CalibrateOptions& options, const Workers& workers, const 
         return Status::passed;
     } catch (const Interrupted&) {
         problem.clear_progress();
-        fmt::print(stderr, "Interrupted, before the fit was done.\n");
+        say("Interrupted, before the fit was done.\n");
         return Status::interrupted;
     }
 }

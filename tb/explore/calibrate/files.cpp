@@ -144,29 +144,30 @@ std::optional<double> Calibration::error(const Problem::Predictions& twin, bool 
 }
 
 Words calibration_files(const Problem& problem, const Outline& outline) {
-    Words files{preset_name};
+    Words files{calibration_name, preset_name};
     for (const Unknown& unknown : problem.unknowns) {
         const std::string device = device_of(unknown, outline);
         if (!device.empty() && std::ranges::count(files, device_file(device)) == 0)
             files.push_back(device_file(device));
     }
-    files.insert(files.end(), {calibration_name, Report::file_name});
+    files.emplace_back(Report::file_name);
     return files;
 }
 
-void write_calibration(const Calibration& calibration, const std::filesystem::path& folder, const Output& output) {
+void write_calibration(const Calibration& calibration, OutputFolder& folder, const Output& output) {
     const CalibrateOptions& options = calibration.options;
-    write_file(folder / preset_name, preset_text(calibration, "", folder));
+    write_file(folder.work() / preset_name, preset_text(calibration, "", folder.path()));
     for (const Unknown& unknown : calibration.problem.unknowns) {
         const std::string device = device_of(unknown, calibration.outline);
-        if (!device.empty()) write_file(folder / device_file(device), preset_text(calibration, device, folder));
+        if (!device.empty())
+            write_file(folder.work() / device_file(device), preset_text(calibration, device, folder.path()));
     }
     // A start value that was given with --set would win over the preset.
     std::vector<Override> others = options.overrides;
     for (const Unknown& unknown : calibration.problem.unknowns)
         std::erase_if(others, [&](const Override& setting) { return setting.key == unknown.setting.name; });
     Words arguments = run_arguments(options.scenario, others);
-    arguments.insert(arguments.end(), {"--preset", folder / preset_name});
+    arguments.insert(arguments.end(), {"--preset", folder.path() / preset_name});
 
     const Json json{
         {"format", stored_format},
@@ -179,15 +180,16 @@ void write_calibration(const Calibration& calibration, const std::filesystem::pa
         {"runs", calibration.problem.runs},
         {"command", command_text("run", arguments)},
         {"measurements", observations_json(calibration)}};
-    write_file(folder / calibration_name, dump(json, 1) + "\n");
-    Report report(folder, "calibration", json["title"]);
+    write_file(folder.work() / calibration_name, dump(json, 1) + "\n");
+    Report report(folder.work(), "calibration", json["title"]);
     report.write(dump(json));
     report.close();
+    folder.commit();
     const Words files = calibration_files(calibration.problem, calibration.outline);
     output.print(output.json
                      ? dump(json, 1) + "\n"
                      : summarise_calibration(json) + fmt::format("{} runs. Files in {}: {}\n", calibration.problem.runs,
-                                                                 folder.string(), join(files, " ")));
+                                                                 folder.path().string(), join(files, " ")));
 }
 
 }  // namespace twinbed::explore

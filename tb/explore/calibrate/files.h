@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tb/explore/calibrate/fit.h"
+#include "tb/output/folder.h"
 
 namespace twinbed::explore {
 
@@ -22,6 +23,6 @@ struct Calibration {
 Words calibration_files(const Problem& problem, const Outline& outline);
 
 /// Writes the presets, calibration.json and report.html, and prints the result. Throws OutputError.
-void write_calibration(const Calibration& calibration, const std::filesystem::path& folder, const Output& output);
+void write_calibration(const Calibration& calibration, OutputFolder& folder, const Output& output);
 
 }  // namespace twinbed::explore

@@ -3,6 +3,7 @@
 #include "models/core/text.h"
 #include "tb/explore/compare/differences.h"
 #include "tb/explore/values.h"
+#include "tb/output/folder.h"
 #include "tb/output/html.h"
 #include "tb/output/table.h"
 
@@ -148,13 +149,13 @@ Status compare(const CompareOptions& options, const Output& output) {
                     {"histograms", histograms_json(differences)}};
     std::string files;
     if (!options.no_report) {
-        const std::filesystem::path folder =
-            make_output_folder(output.folder, "compare", {comparison_name, Report::file_name}, output.overwrite);
-        write_file(folder / comparison_name, dump(json, 1) + "\n");
-        Report report(folder, "comparison", first.name + " and " + second.name);
+        OutputFolder folder(output.folder, "compare", {comparison_name, Report::file_name}, output.overwrite);
+        write_file(folder.work() / comparison_name, dump(json, 1) + "\n");
+        Report report(folder.work(), "comparison", first.name + " and " + second.name);
         report.write(dump(json));
         report.close();
-        files = fmt::format("Files in {}: {} {}\n", folder.string(), comparison_name, Report::file_name);
+        folder.commit();
+        files = fmt::format("Files in {}: {} {}\n", folder.path().string(), comparison_name, Report::file_name);
     }
     output.print(output.json ? dump(json, 1) + "\n" : summarise_comparison(differences, json) + files);
     return differences.passed() ? Status::passed : Status::failed;

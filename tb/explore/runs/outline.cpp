@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include "models/core/text.h"
 #include "platforms/inputs.h"
@@ -11,7 +11,6 @@
 #include "tb/explore/values.h"
 #include "tb/os/descriptor.h"
 #include "tb/os/process.h"
-#include "tb/os/temporary_folder.h"
 #include "tb/os/whole_file.h"
 #include "tb/scenario/collect.h"
 #include "tb/scenario/plugins.h"
@@ -102,17 +101,18 @@ Words input_files(const Testbench& testbench) {
 }
 
 Json ask_for_outline(const Words& arguments) {
-    const TemporaryFolder scratch;
-    const std::filesystem::path answer = scratch.path() / "outline.json";
-    const std::filesystem::path errors = scratch.path() / "errors";
-    const Descriptor output(open(answer.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    // In memory, where a full disk cannot cut them short.
+    const Descriptor output(memfd_create("outline", MFD_CLOEXEC));
+    const Descriptor errors(memfd_create("errors", MFD_CLOEXEC));
+    if (!output || !errors) throw std::system_error(errno, std::generic_category(), "cannot check the scenario");
+    const auto path_of = [](const Descriptor& file) { return fmt::format("/proc/self/fd/{}", *file); };
     Words words{"/proc/self/exe", "check", "--outline"};
     words.insert(words.end(), arguments.begin(), arguments.end());
     if (words.back() == "--exact") words.pop_back();  // which only a run takes
     const int status =
-        exit_status_of(start_process({.words = words, .errors = errors, .files = {{*output, STDOUT_FILENO}}}));
-    if (status == 0) return read_stored(answer);
-    const std::string complaint = complaint_in(read_whole_file(errors).value_or(""));
+        exit_status_of(start_process({.words = words, .files = {{*output, STDOUT_FILENO}, {*errors, STDERR_FILENO}}}));
+    if (status == 0) return read_stored(path_of(output));
+    const std::string complaint = complaint_in(read_whole_file(path_of(errors)).value_or(""));
     throw InputError(complaint.empty() ? fmt::format("checking the scenario ended with status {}", status) : complaint);
 }
 

@@ -30,7 +30,7 @@ public:
         json_.write(object + "}");
     }
 
-    void close() { csv_.close(); }
+    OutputFile& file() { return csv_; }
 
 private:
     void write_csv_row(const Json& row) {
@@ -161,21 +161,26 @@ Words write_sweep_files(const SweepTable& table, const std::filesystem::path& fo
     report.write("],\"shared\":" + dump(details.shared()) + ",\"runs\":[");
 
     Words files{"sweep.csv", Report::file_name, table_file_name};
+    std::optional<RowWriter> runs;
     if (table.has_runs()) {
         json.write("],\n\"runs\":[");
-        RowWriter runs(folder / files.emplace_back("runs.csv"), json, table.run_columns());
+        runs.emplace(folder / files.emplace_back("runs.csv"), json, table.run_columns());
         std::size_t count = 0;
         table.for_each_run([&](const Json& row) {
-            runs.add(row);
+            runs->add(row);
             if (plan.search && count < most_in_report) report.write((count++ == 0 ? "" : ",\n") + dump(row));
         });
-        runs.close();
+        runs->file().finish();
     }
     json.write("]}\n");
     report.write("]}");
-    rows.close();
-    json.close();
+    // None replaces that of an earlier sitting until all are whole.
+    rows.file().finish();
+    json.finish();
     report.close();
+    if (runs) runs->file().close();
+    rows.file().close();
+    json.close();
     return files;
 }
 

@@ -32,14 +32,15 @@ Journal::Journal(const std::filesystem::path& folder)
     for (std::string line; std::getline(stream, line) && !stream.eof(); end_ += std::ssize(line) + 1) {
         try {
             const Json json = Json::parse(line);
-            lines_[json.at("run")] = {end_, static_cast<std::uint32_t>(line.size()), read_outcome(json).has_result()};
+            const Line place{end_, static_cast<std::uint32_t>(line.size()), read_outcome(json).has_result()};
+            lines_[json.at("run")] = place;
         } catch (const Json::exception&) {
             continue;  // which only means that its run is done again
         }
     }
     stream.close();
     lock();  // closing any descriptor of a file unlocks it
-    cut_at(end_);
+    if (ftruncate(*file_, end_) != 0) throw OutputError(path_, errno);
 }
 
 Outcome Journal::get(std::size_t run) const {
@@ -65,16 +66,6 @@ void Journal::add(std::size_t run, const Outcome& outcome) {
 
 void Journal::forget_unfinished() {
     std::erase_if(lines_, [](const auto& entry) { return !entry.second.has_result; });
-}
-
-void Journal::clear() {
-    lines_.clear();
-    cut_at(0);
-}
-
-void Journal::cut_at(off_t size) {
-    if (ftruncate(*file_, size) != 0) throw OutputError(path_, errno);
-    end_ = size;
 }
 
 }  // namespace twinbed::explore

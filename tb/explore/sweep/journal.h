@@ -25,7 +25,6 @@ public:
 
     /// Has the runs without a result of their own count as not done.
     void forget_unfinished();
-    void clear();
 
 private:
     struct Line {
@@ -33,8 +32,6 @@ private:
         std::uint32_t length;
         bool has_result;
     };
-
-    void cut_at(off_t size);
 
     std::filesystem::path path_;
     Descriptor file_;

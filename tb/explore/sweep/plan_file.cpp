@@ -73,8 +73,9 @@ Plan read_plan(const std::filesystem::path& folder) {
         plan.fingerprint = json.at("fingerprint");
         read_runs(json.at("runs"), plan);
         return plan;
-    } catch (const std::exception& error) {
-        throw InputError({(folder / plan_file_name).string()}, std::string("this file is damaged: ") + error.what());
+    } catch (const std::exception&) {
+        throw InputError({(folder / plan_file_name).string()},
+                         "this file is damaged; copy it again, or start the sweep anew with --overwrite");
     }
 }
 

@@ -9,6 +9,8 @@
 #include "tb/explore/runs/runner.h"
 #include "tb/explore/sweep/files.h"
 #include "tb/explore/sweep/plan_file.h"
+#include "tb/output/failure.h"
+#include "tb/output/folder.h"
 #include "tb/output/html.h"
 #include "tb/output/progress.h"
 
@@ -168,27 +170,32 @@ void continue_from(const Plan& earlier, Plan& plan) {
             throw InputError(fmt::format("this sweep has not kept '{}' of its runs; start a new one to use it", name));
     }
     if (plan.fingerprint != earlier.fingerprint)
-        fmt::print(stderr,
-                   "Another release of twinbed began this sweep, or shipped files have changed. Its rows are kept.\n");
+        say("Another release of twinbed began this sweep, or shipped files have changed. Its rows are kept.\n");
     plan.fingerprint = earlier.fingerprint;
     plan.kept = earlier.kept;
     plan.timeout = earlier.timeout;
     plan.memory = earlier.memory;
 }
 
-fs::path make_sweep_folder(const Plan& plan, const Output& output) {
+OutputFolder make_sweep_folder(const Plan& plan, const Output& output) {
     // An empty journal is all that a sweep leaves if it is killed at once.
     Words files = sweep_files;
     if (std::error_code missing; !fs::is_empty(fs::path(output.folder) / Journal::file_name, missing))
         files.emplace_back(Journal::file_name);
-    return make_output_folder(output.folder, plan.scenario, files, output.overwrite);
+    return {output.folder, plan.scenario, files, output.overwrite};
+}
+
+void announce_resuming(const OutputFolder& folder, const Journal& journal) {
+    say(fmt::format("Resuming the sweep in {}. Runs done: {}\n", folder.work().string(), journal.size()));
+    if (const fs::path waiting = folder.work() / OutputFolder::waiting_name; holds_sweep(waiting))
+        say(fmt::format("A sweep that was to replace it is not finished. For that one, resume {}\n", waiting.string()));
 }
 
 /// The table of a large sweep takes a while to write, and resuming writes it anew.
 void let_interrupts_end_a_long_wait(const Plan& plan) {
     constexpr std::size_t quickly_written = 20'000;
     if (plan.points() * plan.repeat <= quickly_written) return;
-    fmt::print(stderr, "Writing the table.\n");
+    say("Writing the table.\n");
     for (const int number : {SIGINT, SIGTERM}) static_cast<void>(std::signal(number, SIG_DFL));
 }
 
@@ -199,9 +206,9 @@ void print_file(const fs::path& file, const Output& output) {
 
 }  // namespace
 
-Status sweep(const SweepOptions& options, const Workers& workers, const Output& output) {
+Status sweep(const SweepOptions& options, const Workers& workers, const Output& output) try {
     read_limits(workers);
-    auto [plan, outline, folder, earlier] = set_up(options, output);
+    auto [plan, outline, begun, earlier] = set_up(options, output);
     const Goals goals(plan, outline);
     check_plot(plan, outline, goals);
     plan.kept = goals.kept();
@@ -213,37 +220,46 @@ Status sweep(const SweepOptions& options, const Workers& workers, const Output& 
     std::unique_ptr<Runner> runner;
     if (!workers.dask.empty()) runner = run_on_cluster(workers, terms, outline, inputs_of(plan, outline));
     catch_interrupts();
-    if (!earlier) folder = make_sweep_folder(plan, output);
-    Journal journal(folder);
-    if (!earlier) {
-        for (const std::string& file : sweep_files) fs::remove(folder / file);
-        journal.clear();
-    }
-    write_plan(plan, folder);
+    OutputFolder folder = earlier ? OutputFolder(begun, sweep_files) : make_sweep_folder(plan, output);
+    Journal journal(folder.work());
+    write_plan(plan, folder.work());
+    folder.keep();
     if (options.retry) journal.forget_unfinished();
-    if (earlier) fmt::print(stderr, "Resuming the sweep in {}. Runs done: {}\n", folder.string(), journal.size());
+    if (earlier) announce_resuming(folder, journal);
 
-    const std::string advice = "To go on: " + command_text("sweep", {"--resume", folder.string()});
+    const std::string advice = "To go on: " + command_text("sweep", {"--resume", folder.work().string()});
+    const auto keeping_runs = [&](const auto& work) {
+        try {
+            return work();
+        } catch (const std::runtime_error& error) {
+            throw std::runtime_error(fmt::format("{}\nThe finished runs are kept. {}", explain_failure(error), advice));
+        }
+    };
     const Points points(plan, goals, journal);
-    if (!runner) runner = run_here(folder / ".scratch", workers.jobs, terms);
-    try {
+    keeping_runs([&, &plan = plan] {
+        if (!runner) runner = run_here(folder.work() / ".scratch", workers.jobs, terms);
         Dispatcher(plan, points, journal, *runner).run();
-    } catch (const std::runtime_error& error) {
-        throw std::runtime_error(fmt::format("{}\nThe finished runs are kept. {}", error.what(), advice));
-    }
+    });
     runner.reset();
     let_interrupts_end_a_long_wait(plan);
 
     const SweepTable table(plan, outline, goals, points);
-    const Words files = write_sweep_files(table, folder);
+    const Words files = keeping_runs([&] { return write_sweep_files(table, folder.work()); });
+    const bool is_whole = !table.statuses.contains("pending");
+    if (is_whole) folder.commit();
     if (output.json) {
-        print_file(folder / table_file_name, output);
+        print_file(folder.work() / table_file_name, output);
     } else {
-        output.print(summarise_sweep(table) + fmt::format("Files in {}: {}\n", folder.string(), join(files, " ")));
+        output.print(summarise_sweep(table) +
+                     fmt::format("Files in {}: {}\n", folder.work().string(), join(files, " ")));
     }
-    if (!table.statuses.contains("pending")) return table.passed() ? Status::passed : Status::failed;
-    fmt::print(stderr, "Interrupted. {}\n", advice);
+    if (is_whole) return table.passed() ? Status::passed : Status::failed;
+    say(fmt::format("Interrupted. {}\n", advice));
     return Status::interrupted;
+} catch (const Json::exception& error) {
+    throw InputError(
+        fmt::format("the sweep's sweep.json or journal.jsonl is damaged ({}); copy its folder again, or start it anew",
+                    without_code(error)));
 }
 
 void check_sweep(const std::string& scenario, const std::vector<Override>& overrides) {

@@ -175,7 +175,9 @@ private:
         if (std::ranges::all_of(drives, [&](nvme::Drive* drive) { return drive->driver().await_start(*thread); }))
             run_jobs();
         results.publish(*lab, *console);
-        for (Log& log : logs) log.file->close();
+        std::vector<std::string> failures;
+        for (Log& log : logs) try_to_write(failures, [&] { log.file->close(); });
+        for (const std::string& failure : failures) lab->fail("output-failed", part.path(), failure);
         if (std::ranges::any_of(runners, &Runner::was_aborted))
             lab->fail("job-failed", part.path(), "A job ended at an error. With continue_on_error it would go on.");
     }

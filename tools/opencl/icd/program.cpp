@@ -65,7 +65,8 @@ std::string compile(Program& program) {
         std::error_code ignored;
         std::filesystem::remove_all(folder, ignored);
     });
-    std::ofstream(folder / "source.cl") << program.source->c_str() << '\n';
+    // Part of a source might still compile.
+    require((std::ofstream(folder / "source.cl") << program.source->c_str() << std::endl).good(), CL_OUT_OF_RESOURCES);
     std::vector<std::string> words = split_options(program.options);
     words.insert(words.begin(), {built("bin/aoc"), folder / "source.cl", "-I.", "-o", folder / "program.aocx"});
     words.push_back("-fdebug-prefix-map=" + name + "/=");  // or a fault would name a folder that has gone

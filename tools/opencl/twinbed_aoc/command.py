@@ -1,5 +1,7 @@
 """aoc's command line."""
 
+import contextlib
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -143,17 +145,32 @@ def print_report(kernels: list[program.Description]) -> None:
             print(f"  Loop at {loop['place']}: unroll {loop['unroll']}, {shared if kernel['is_ndrange'] else pace}")
 
 
+def write_whole(file: Path, contents: bytes) -> None:
+    """An earlier file stands until the new one is whole."""
+    part = file.with_name(f"{file.name}.{os.getpid()}.part")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        part.write_bytes(contents)
+        part.replace(file)
+    except OSError as error:
+        raise UsageError(f"cannot write {file} ({error.strerror}); free some space, or choose another -o") from None
+    finally:
+        with contextlib.suppress(OSError):
+            part.unlink()
+
+
 def compile_program(options: Options) -> None:
     output = options.output or Path(options.sources[0].stem + ".aocx")
     if output.suffix != ".aocx":
         output = Path(f"{output}.aocx")
-    # A host must not find the last program when this one fails.
-    output.unlink(missing_ok=True)
-    kernels, code, warnings = program.build(options.sources, options.for_clang, options.relaxed)
+    try:
+        kernels, code, warnings = program.build(options.sources, options.for_clang, options.relaxed)
+    except CompileError:
+        output.unlink(missing_ok=True)  # a host must not find the last program when the source has changed
+        raise
     sys.stderr.write(warnings)
     design = {"board": options.board, "fmax": options.fmax, "interleaved": options.interleaved, "kernels": kernels}
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(program.pack(design, code))
+    write_whole(output, program.pack(design, code))
     if options.report:
         print_report(kernels)
 
@@ -167,8 +184,17 @@ def main(arguments: Sequence[str]) -> int:
             print("Board list:", *(f"  {name}  (--set board={preset})" for preset, name in boards().items()), sep="\n")
         else:
             compile_program(parse(arguments))
-    except (UsageError, OSError) as error:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it ends
+    except KeyboardInterrupt:
+        return 130
+    except UsageError as error:
         print(f"aoc: error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"aoc: error: {place}{error.strerror}; check the path, and the free space there", file=sys.stderr)
         return 2
     except CompileError as error:
         print(error, file=sys.stderr)

@@ -17,7 +17,7 @@ _RETURNS: dict[Any, str] = {
     "GetICmpPredicate GetArrayLength "
     "GetNumOperands GetNumSuccessors GetTypeKind GetDebugLocLine DILocationGetLine GetMDKindIDInContext "
     "GetEnumAttributeKindForName GetFunctionCallConv CountParams IsGlobalConstant GetConstOpcode GetLinkage",
-    ctypes.c_ulonglong: "ConstIntGetZExtValue StoreSizeOfType ABISizeOfType",
+    ctypes.c_ulonglong: "ConstIntGetZExtValue StoreSizeOfType ABISizeOfType GetBufferSize",
     ctypes.c_char_p: "GetValueName GetErrorMessage PrintModuleToString PrintValueToString",
 }
 
@@ -223,3 +223,9 @@ def size_of(module: Ref, kind: Ref) -> int:
 
 def integer(value: int, bits: int = 32) -> Ref:
     return Ref(api.ConstInt(api.IntTypeInContext(context(), bits), value % 2**bits, 0))
+
+
+def bitcode(module: Ref) -> bytes:
+    """LLVM would end the process if it wrote the file itself, and the disk were full."""
+    buffer = api.WriteBitcodeToMemoryBuffer(module)
+    return ctypes.string_at(api.GetBufferStart(buffer), api.GetBufferSize(buffer))

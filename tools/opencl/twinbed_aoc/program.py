@@ -114,7 +114,7 @@ def _generate_code(module: Ref, optimization: str) -> bytes:
             api.SetLinkage(function, llvm.INTERNAL)
     with tempfile.TemporaryDirectory(prefix="aoc-") as folder:
         bitcode, library = Path(folder, "program.bc"), Path(folder, "program.so")
-        api.WriteBitcodeToFile(module, bytes(bitcode))
+        bitcode.write_bytes(llvm.bitcode(module))
         try:
             run_clang(
                 optimization,

@@ -1,11 +1,13 @@
 """Finds and runs the compiler that does the real work."""
 
+import errno
 import functools
 import os
 import platform
 import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 OLDEST_CLANG = 15  # the first with opaque pointers
@@ -26,10 +28,17 @@ def clang() -> str:
     raise CompileError(f"aoc: error: there is no clang {OLDEST_CLANG} or later; {INSTALL}, or set TWINBED_CLANG")
 
 
+def no_room() -> OSError:
+    """A full disk is no fault of the source."""
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), tempfile.gettempdir())
+
+
 def run_clang(*arguments: str | Path, text: bytes = b"") -> tuple[bytes, str]:
     """Returns its output and its warnings."""
     done = subprocess.run([clang(), *arguments], input=text, capture_output=True, check=False)
     messages = done.stderr.decode(errors="replace")
+    if done.returncode != 0 and os.strerror(errno.ENOSPC) in messages:
+        raise no_room()
     if done.returncode != 0:
         raise CompileError(messages.rstrip() or f"aoc: error: {clang()} ended with status {done.returncode}")
     return done.stdout, messages

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from . import children, pynq_version
 from .errors import Error, InputError, unknown
-from .program import say
+from .program import INTERRUPTED, say
 
 PINS = Path(__file__).parent / "pins"
 
@@ -164,6 +164,8 @@ def main(parts: Sequence[str]) -> None:
         print(prepare(parts))
     except Error as error:
         sys.exit(f"twinbed: {error}")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
 
 
 if __name__ == "__main__":

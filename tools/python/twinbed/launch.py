@@ -21,7 +21,7 @@ from pathlib import Path
 
 from . import children, environment
 from .errors import Error, InputError
-from .program import BAD_INPUT, INTERRUPTED, find_binary, say
+from .program import BAD_INPUT, INTERRUPTED, explain, find_binary, say, show
 from .protocol import find_token
 from .server import Server, serve
 from .stall import BRIDGED_FACTOR
@@ -98,7 +98,7 @@ class Launch:
                 status = self._run_beside(twin)
             finally:
                 result = twin.stop()
-        print(f"\n{result.summary}", end="", flush=True)
+        show(f"\n{result.summary}")
         return status or int(result.status != "passed")
 
     def _start_twin(self) -> Server:
@@ -215,8 +215,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
         return Launch(options).run()
-    except Error as error:
-        say(f"twinbed: {error}")
+    except (Error, OSError) as error:
+        say(f"twinbed: {explain(error)}")
         return BAD_INPUT if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -41,6 +41,16 @@ def read(path: Path) -> Any:
     return notebook
 
 
+def save(notebook: Any, copy: Path) -> None:
+    part = copy.with_name(copy.name + ".part")
+    try:
+        nbformat.write(notebook, part)
+        part.replace(copy)
+    except OSError as error:
+        part.unlink(missing_ok=True)
+        sys.exit(f"twinbed: cannot write {copy} ({error.strerror}); free some space, or choose another --out")
+
+
 def main(path: Path, copy: Path) -> None:
     notebook = read(path)
     client = PrintingClient(notebook, kernel_name="python3", resources={"metadata": {"path": str(path.parent)}})
@@ -54,7 +64,7 @@ def main(path: Path, copy: Path) -> None:
     except (CellExecutionError, DeadKernelError) as error:
         sys.exit(f"twinbed: {path}: {_COLOUR.sub('', str(error))}")
     finally:
-        nbformat.write(notebook, copy)
+        save(notebook, copy)
         print(f"The notebook with its outputs is {copy}", file=sys.stderr)
 
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 import sys
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TextIO
 
-from .errors import InputError
+from .errors import Error, InputError
 
 # Exit statuses, which the launcher and the agent share with the program.
 BAD_INPUT = 2
@@ -57,8 +59,31 @@ def command_line(action: str, subject: PathLike, settings: Settings | None, **op
 
 def say(message: str) -> None:
     """In one write, so that the lines of threads do not mix."""
-    sys.stderr.write(message + "\n")
-    sys.stderr.flush()
+    _write(sys.stderr, message + "\n")
+
+
+def show(text: str) -> None:
+    _write(sys.stdout, text)
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    """A closed pipe is no error, because the results are in their files."""
+    if stream is None:
+        return
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python complains as it ends
+
+
+def explain(error: Error | OSError) -> str:
+    """For a command's last line, in place of a traceback."""
+    if isinstance(error, Error):
+        return str(error)
+    place = f"cannot use {error.filename}: " if error.filename else ""
+    remedy = "free some space" if error.errno == errno.ENOSPC else "check that it is there, and that you may use it"
+    return f"{place}{error.strerror or error}; {remedy}"
 
 
 def complaint(stderr: str) -> str:

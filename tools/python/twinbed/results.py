@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import shutil
 import subprocess
 import tempfile
 import weakref
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +25,22 @@ if TYPE_CHECKING:
 # The real seconds that a twin gets to write its result, once it has been told to end.
 GRACE = 30.0
 
+_FORMAT = 1
 _SERIES_HEADER = "sample,cycles,ns\n"
+
+
+@contextlib.contextmanager
+def stored(file: Path, if_missing: str) -> Iterator[dict[str, Any]]:
+    """Opens a JSON file that twinbed wrote. What the block then does not find in it counts as damage."""
+    try:
+        content = json.loads(file.read_text(encoding="utf-8"))
+        if content["format"] != _FORMAT:
+            raise InputError(f"{file} is of format {content['format']}; use a later release of this package")
+        yield content
+    except OSError as error:
+        raise InputError(f"{file.parent} {if_missing} ({file.name}: {error.strerror})") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{file} is damaged, or twinbed did not write it; copy it again, or make it anew") from None
 
 
 class Folder:
@@ -33,6 +50,18 @@ class Folder:
         self.path = Path(tempfile.mkdtemp(prefix="twinbed-") if out is None else out).absolute()
         if out is None:
             weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+        self._earlier = self._result_stamp()
+
+    def _result_stamp(self) -> tuple[int, int] | None:
+        try:
+            status = (self.path / "result.json").stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns
+
+    def has_new_result(self) -> bool:
+        """An earlier result stays when the run that was to replace it is not whole."""
+        return self._result_stamp() not in (None, self._earlier)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +80,15 @@ class Result:
         self.folder = self._folder.path
         self.summary = summary
         """What the command line printed."""
-        try:
-            self.json: dict[str, Any] = json.loads((self.folder / "result.json").read_text(encoding="utf-8"))
-            self.status: str = self.json["status"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{self.folder} holds no result of a run: {error}") from None
-        self.metrics: dict[str, float] = {name: metric["value"] for name, metric in self.json["metrics"].items()}
-        self.units: dict[str, str] = {name: metric["unit"] for name, metric in self.json["metrics"].items()}
-        self.counters: dict[str, int] = self.json["counters"]
-        self.findings = [Finding.from_json(entry) for entry in self.json["findings"]]
-        self.files = [self.folder / name for name in self.json["host"]["files"]]
+        missing = "holds no result of a run; name the folder that has its result.json"
+        with stored(self.folder / "result.json", missing) as content:
+            self.json = content
+            self.status: str = content["status"]
+            self.metrics: dict[str, float] = {name: metric["value"] for name, metric in content["metrics"].items()}
+            self.units: dict[str, str] = {name: metric["unit"] for name, metric in content["metrics"].items()}
+            self.counters: dict[str, int] = content["counters"]
+            self.findings = [Finding.from_json(entry) for entry in content["findings"]]
+            self.files = [self.folder / name for name in content["host"]["files"]]
 
     def __repr__(self) -> str:
         return f"<Result of {self.json['scenario']}: {self.status}>"
@@ -87,9 +115,9 @@ class Result:
 
 
 def _is_series(file: Path) -> bool:
-    if file.suffix != ".csv":
+    if file.suffix != ".csv" or not file.exists():
         return False
-    with file.open(encoding="utf-8") as lines:
+    with file.open(encoding="utf-8", errors="replace") as lines:
         return lines.readline() == _SERIES_HEADER
 
 
@@ -105,7 +133,7 @@ def result_of(status: int, folder: Folder, stdout: str, stderr: str) -> Result:
     """What a twinbed process left, or why it left nothing."""
     if status == BAD_INPUT:
         raise InputError(complaint(stderr))
-    if status < 0 or not (folder.path / "result.json").exists():
+    if status < 0 or not folder.has_new_result():
         raise Error(f"twinbed {children.describe_exit(status)}, and wrote no result\n{stderr}".strip())
     return Result(folder, stdout)
 

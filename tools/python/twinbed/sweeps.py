@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from . import children
 from .errors import Error, InputError
 from .program import BAD_INPUT, INTERRUPTED, PathLike, Settings, Value, as_text, command_line, complaint
-from .results import GRACE, Folder
+from .results import GRACE, Folder, stored
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 Values = str | Iterable[Value]
 Texts = str | Iterable[str]
 
-_FORMAT = 1
 _TYPES = {"feasible": "bool", "pareto": "bool", "metric": "float64", "margin": "float64"}
 
 
@@ -50,20 +48,13 @@ def read_sweep(folder: PathLike, *, runs: bool = False) -> pd.DataFrame:
     _require_pandas()
     import pandas as pd
 
-    try:
-        table = json.loads(Path(folder, "table.json").read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"{os.fspath(folder)} holds no table of a sweep ({error}); if that was killed, resume it"
-        ) from None
-    if table.get("format") != _FORMAT:
-        raise InputError(f"{os.fspath(folder)} is of format {table.get('format')}; use a later release of this package")
-    rows, columns = (
-        (table["runs"], table["run_columns"]) if runs and "runs" in table else (table["rows"], table["columns"])
-    )
-    frame = pd.DataFrame(rows, columns=[column["name"] for column in columns])
-    frame = frame.astype({column["name"]: _TYPES[column["role"]] for column in columns if column["role"] in _TYPES})
-    frame.attrs["units"] = {column["name"]: column["unit"] for column in columns if column["unit"] is not None}
+    with stored(Path(folder, "table.json"), "holds no table of a sweep; if that was killed, resume it") as table:
+        rows, columns = (
+            (table["runs"], table["run_columns"]) if runs and "runs" in table else (table["rows"], table["columns"])
+        )
+        types = {column["name"]: _TYPES[column["role"]] for column in columns if column["role"] in _TYPES}
+        frame = pd.DataFrame(rows, columns=[column["name"] for column in columns]).astype(types)
+        frame.attrs["units"] = {column["name"]: column["unit"] for column in columns if column["unit"] is not None}
     return frame
 
 

@@ -9,7 +9,7 @@ import signal
 import sys
 
 from ..errors import Error, InputError
-from ..program import BAD_INPUT, INTERRUPTED, say
+from ..program import BAD_INPUT, INTERRUPTED, explain, say
 from ..protocol import DEFAULT_PORT, Address, find_token
 from ..xclbin import VNX_TYPES
 from .board import Board
@@ -57,8 +57,8 @@ def main() -> int:
         signal.signal(number, signal.default_int_handler)
     try:
         _serve(options)
-    except Error as error:
-        say(f"twinbed.agent: {error}")
+    except (Error, OSError) as error:
+        say(f"twinbed.agent: {explain(error)}")
         return BAD_INPUT if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
         pass
