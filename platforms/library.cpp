@@ -47,20 +47,24 @@ void check_keys(FileKind kind, const Node& document) {
     document.allow(keys);
 }
 
+void require_own_format(const Node& version) {
+    if (version.text() == std::to_string(format_version)) return;
+    version.refuse(fmt::format("this twinbed reads format {}, not '{}'; correct the number, or use a later release",
+                               format_version, version.text()));
+}
+
 Node read_document(const fs::path& file) {
     Node document = read_yaml(file);
     if (document.kind() != Node::Kind::map) document.refuse("this is no twinbed file, which starts with 'twinbed: 1'");
     // A result holds the scenario that repeats it.
-    if (document.find("format") && document.find("config")) document = Node(document["config"]);
+    const Node* of_result = document.find("twinbed") ? nullptr : document.find("format");
+    if (of_result) require_own_format(*of_result);
+    if (of_result && document.find("config")) document = Node(document["config"]);
     const Node* version = document.find("twinbed");
     if (!version)
         document.refuse(
             fmt::format("the format version is missing; start the file with 'twinbed: {}'", format_version));
-    if (version->text() != std::to_string(format_version)) {
-        version->refuse(
-            fmt::format("this twinbed reads format {}, not '{}'; correct the number, or use a later release",
-                        format_version, version->text()));
-    }
+    require_own_format(*version);
     return document;
 }
 

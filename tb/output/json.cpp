@@ -1,6 +1,8 @@
 #include "tb/output/json.h"
 
+#include <algorithm>
 #include <fstream>
+#include <map>
 
 #include <nlohmann/json.hpp>
 
@@ -150,6 +152,19 @@ Result::Comparison read_comparison(const Json& json) {
             json.at("known_miss")};
 }
 
+/// A later release may have more keys, such as a new counter.
+bool is_repeated(const Json& earlier, const Json& later) {
+    if (earlier.is_array() && later.is_array())
+        return std::equal(earlier.begin(), earlier.end(), later.begin(), later.end(), is_repeated);
+    if (!earlier.is_object() || !later.is_object()) return earlier == later;
+    // An ordered_json would search through all its keys for each.
+    std::map<std::string_view, const Json*> by_key;
+    for (const auto& [key, value] : later.get_ref<const Json::object_t&>()) by_key[key] = &value;
+    return std::ranges::all_of(earlier.get_ref<const Json::object_t&>(), [&](const auto& entry) {
+        return by_key.contains(entry.first) && is_repeated(entry.second, *by_key[entry.first]);
+    });
+}
+
 }  // namespace
 
 std::string to_json(const Result& result) {
@@ -209,8 +224,9 @@ std::vector<std::string> list_differences(const std::filesystem::path& file, con
     const Json second = Json::parse(other);
     std::vector<std::string> keys;
     for (const auto& [key, value] : second.items()) {
-        // A result does not repeat the published figures, and a later release may have more keys.
-        if (key != "host" && key != "published" && key != "config" && first.contains(key) && first[key] != value)
+        // A result does not repeat the published figures.
+        if (key != "host" && key != "published" && key != "config" && first.contains(key) &&
+            !is_repeated(first[key], value))
             keys.push_back(key);
     }
     return keys;
