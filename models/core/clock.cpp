@@ -5,7 +5,7 @@
 namespace twinbed {
 
 Period Period::per(double events_per_second) {
-    if (!(events_per_second >= 1 && events_per_second < 1e12)) throw ModelError("a rate must be from 1 Hz to 1 THz");
+    if (!(events_per_second >= 1 && events_per_second <= 1e12)) throw ModelError("a rate must be from 1 Hz to 1 THz");
     // Whole millihertz and integer division make the result the same on every host.
     const auto millihertz = static_cast<__uint128_t>(std::llround(events_per_second * 1e3));
     constexpr __uint128_t ps_per_kilosecond = 1'000'000'000'000'000;

@@ -18,7 +18,8 @@ bool is_number(const std::string& text) { return !text.empty() && text[0] >= '0'
 
 /// Narrows a register down to the element or field that `part` names.
 RegisterRef select(RegisterRef reg, const Entry& entry, const std::string& part) {
-    if (entry.count > 1) {
+    // A parameter can leave an array with one element.
+    if (entry.count > 1 || is_number(part)) {
         const std::uint64_t index = is_number(part) ? parse_unsigned(part) : entry.count;
         if (index >= static_cast<std::uint64_t>(entry.count)) {
             throw InputError(fmt::format("{} needs an index from 0 to {}, as in [0] or .0", reg.path, entry.count - 1));

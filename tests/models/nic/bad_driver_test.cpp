@@ -1,3 +1,5 @@
+#include <random>
+
 #include "models/ethernet/tester.h"
 #include "platforms/platform.h"
 #include "platforms/yaml.h"
@@ -81,6 +83,31 @@ TEST_P(BadDriver, ADoorbellWithoutAQueueIsIgnored) {
     EXPECT_EQ(findings("bad-descriptor"), 1);
     EXPECT_EQ(findings("dma-fault"), 1);
     EXPECT_EQ(frames.size(), 1U);
+}
+
+TEST_P(BadDriver, RandomDescriptorsAndDoorbellsBreakNoRule) {
+    // GTEST_RANDOM_SEED=N gives others.
+    std::mt19937_64 random(GTEST_FLAG_GET(random_seed));
+    const auto wild = [&] { return random() >> random() % 64; };
+    const SendQueue& queue = ring->truth();
+    const auto address = [&] {
+        const std::array near{buffer.bus_address,      queue.doorbell, queue.rings.descriptors,
+                              queue.rings.completions, wild(),         ~wild()};
+        return near.at(random() % near.size()) + (random() % 2 == 0 ? 0 : random() % 512);
+    };
+    for (int round = 1; round <= 300; ++round) {
+        const auto length = static_cast<std::int64_t>(random() % 4 == 0 ? wild() % (1LL << 32) : random() % 128);
+        ring->post({0, address(), length, random() % 2 == 0, random() % 2 == 0});
+        const Time now = Simulation::now();
+        // A count that is far too high keeps the queue busy for good, so those come last.
+        machine->poster().post_word(now, address(), round > 200 ? wild() : random() % round);
+        ring->ring_doorbell(now, machine->poster());
+        simulation().run(now + 1_us);
+    }
+    simulation().run(Simulation::now() + 100_us);
+    EXPECT_GE(queue.sent, ring->posted());
+    EXPECT_GT(findings("bad-descriptor"), 0);
+    EXPECT_FALSE(frames.empty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Modes, BadDriver, testing::Bool(), mode_name);
