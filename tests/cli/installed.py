@@ -14,7 +14,7 @@ def call(*command, cwd, code=0, **variables):
     inherited = {name: value for name, value in os.environ.items() if name not in ("TWINBED", "PYTHONPATH")}
     streams = {"capture_output": True, "encoding": "utf-8", "stdin": subprocess.DEVNULL}
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=inherited | variables, timeout=TIMEOUT, **streams)
-    assert done.returncode == code, done.stdout + done.stderr
+    assert done.returncode == code, done.stdout[-2000:] + done.stderr
     return done
 
 

@@ -1,5 +1,7 @@
 // A workload of your own: a host program that sends text through the kernel.
 
+#include <algorithm>
+
 #include "models/core/simulation.h"
 #include "tb/workloads/workload.h"
 

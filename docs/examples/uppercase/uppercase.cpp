@@ -14,7 +14,7 @@ public:
     }
 
 private:
-    Param<Cycles> latency{this, "latency", 4_cycles, "Pipeline depth", between(1_cycles, 100_cycles), Origin::assumed};
+    Param<Cycles> latency{this, "latency", 4_cycles, "Pipeline depth", between(1_cycles, 1000_cycles), Origin::assumed};
     KernelRegisters registers{this, 0x1000};
     Counter changed{this, "letters", "Letters changed"};
 
