@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <set>
+#include <string>
 
 // The files that a scenario names. A sweep has to know them, to notice a change and to send them to a cluster.
 
@@ -15,5 +17,11 @@ std::filesystem::path locate_input(const std::filesystem::path& folder, const st
 
 /// All that has been located so far, whether it exists or not.
 const std::set<std::filesystem::path>& located_inputs();
+
+/// Throws InputError, which says what it is instead, unless it is a regular file that can be read.
+std::int64_t size_of_input(const std::filesystem::path& file);
+
+/// The bytes of a small file, which may also be a pipe. Throws InputError if it has more than `most`.
+std::string read_small_input(const std::filesystem::path& file, std::int64_t most);
 
 }  // namespace twinbed

@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::size_t most_parts = 50'000;  // components, connections and turns of a repeat
 constexpr int deepest_design = 8;
+constexpr std::size_t most_loop_variables = 16;
 
 /// The values of one loop variable: a list, a range such as 0..3, or a single value.
 std::vector<Node> loop_values(const Node& values) {
@@ -36,8 +37,7 @@ std::vector<Node> loop_values(const Node& values) {
 }
 
 /// The component's own parameters win over the preset's, unless they are the word `preset`.
-void apply_preset(Node& component, const Node& reference) {
-    const Node preset = load_document(FileKind::preset, reference);
+void apply_preset(Node& component, const Node& reference, const Node& preset) {
     if (preset.find("scenario")) reference.refuse("this preset is for a whole platform; give it with --preset FILE");
     const Node& model = preset.require("model");
     if (!component.find("model")) component.put("model", model);
@@ -61,10 +61,25 @@ void apply_preset(Node& component, const Node& reference) {
     }
 }
 
+/// What a platform shares with its designs.
+struct Shared {
+    /// A repeat may name one preset thousands of times.
+    const Node& preset(const Node& reference) {
+        if (reference.kind() != Node::Kind::text) return written_out = load_document(FileKind::preset, reference);
+        Node& known = presets[{reference.path(), reference.text()}];
+        if (known.kind() == Node::Kind::nothing) known = load_document(FileKind::preset, reference);
+        return known;
+    }
+
+    std::size_t parts = 0;
+    std::map<std::pair<std::string, std::string>, Node> presets;
+    Node written_out;
+};
+
 /// Gathers the parts of one platform or design.
 class Assembly {
 public:
-    Assembly(std::size_t& parts, int depth) : parts_(parts), depth_(depth) {}
+    Assembly(Shared& shared, int depth) : shared_(shared), depth_(depth) {}
 
     Node resolve(const Node& written, const Variables& variables) {
         add(written, variables);
@@ -88,14 +103,17 @@ private:
         for (const Node& block : written["repeat"].map()) {
             block.allow({"for", "components", "links", "connect", "ports", "repeat"});
             const Node loops = variables.expand(block.require("for"));
+            if (loops.map().size() > most_loop_variables)
+                loops.refuse(fmt::format("a repeat has at most {} variables; use fewer", most_loop_variables));
             repeat(block, loops.map(), variables);
         }
     }
 
     void repeat(const Node& block, std::span<const Node> loops, const Variables& variables) {
         if (loops.empty()) return add(block, variables);
-        for (const Node& value : loop_values(loops.front())) {
-            count(block);
+        const std::vector<Node> values = loop_values(loops.front());
+        count(block, values.size());
+        for (const Node& value : values) {
             Variables turn(&variables);
             turn.define(loops.front().key, value);
             repeat(block, loops.subspan(1), turn);
@@ -119,7 +137,10 @@ private:
         rest.erase("design");
         rest.erase("preset");
         Node component = variables.expand(rest);
-        if (const Node* preset = entry.find("preset")) apply_preset(component, variables.expand_reference(*preset));
+        if (const Node* preset = entry.find("preset")) {
+            const Node reference = variables.expand_reference(*preset);
+            apply_preset(component, reference, shared_.preset(reference));
+        }
         if (const Node* design = entry.find("design")) component.put("design", resolve_design(*design, variables));
         return component;
     }
@@ -130,16 +151,17 @@ private:
         const Node design = load_document(FileKind::design, outer.expand_reference(reference));
         Variables variables(&outer);
         variables.define_all(design["vars"]);
-        return Assembly(parts_, depth_ + 1).resolve(design, variables);
+        return Assembly(shared_, depth_ + 1).resolve(design, variables);
     }
 
-    void count(const Node& part) {
-        if (++parts_ <= most_parts) return;
-        part.refuse(fmt::format("the platform has more than {} components and connections; make it smaller",
-                                group_digits(most_parts)));
+    void count(const Node& part, std::size_t more = 1) {
+        if ((shared_.parts += more) <= most_parts) return;
+        part.refuse(
+            fmt::format("the platform has more than {} components, connections and turns of a repeat; make it smaller",
+                        group_digits(most_parts)));
     }
 
-    std::size_t& parts_;
+    Shared& shared_;
     int depth_;
     std::map<std::string, Node> sections_;
     std::map<std::string, int> lines_;
@@ -148,8 +170,8 @@ private:
 }  // namespace
 
 Node resolve_platform(const Node& platform, const Variables& variables) {
-    std::size_t parts = 0;
-    return Assembly(parts, 0).resolve(platform, variables);
+    Shared shared;
+    return Assembly(shared, 0).resolve(platform, variables);
 }
 
 }  // namespace twinbed

@@ -14,13 +14,32 @@ namespace {
 constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
 
 /// Variables that use each other can double in size at each level, so all expansion draws on one budget.
+std::size_t values_expanded = 0;
+
 void spend(const Location& where, std::size_t amount = 1) {
-    constexpr std::size_t budget = 2'000'000;
-    static std::size_t spent = 0;
-    spent += amount;
-    if (spent > budget)
-        throw InputError(where, "variables and repeats expand to more than 2 million values; use fewer");
+    constexpr std::size_t budget = 1'000'000;
+    values_expanded += amount;
+    if (values_expanded > budget)
+        throw InputError(where, "variables and repeats expand to more than a million values; use fewer");
 }
+
+/// A level of lists, maps and references. Together they could go deeper than the stack.
+class Level {
+public:
+    explicit Level(const Location& where) {
+        if (depth == deepest)
+            throw InputError(where,
+                             fmt::format("with its variables, this is nested more than {} deep; flatten it", deepest));
+        ++depth;
+    }
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level() { --depth; }
+
+private:
+    static constexpr int deepest = 256;
+    static inline int depth = 0;
+};
 
 struct Reference {
     std::string name;
@@ -55,6 +74,8 @@ bool same_text(const std::string& a, const std::string& b) {
 
 }  // namespace
 
+void Variables::renew_budget() { values_expanded = 0; }
+
 bool same_value(const Node& a, const Node& b) {
     if (a.kind() != b.kind()) return false;
     if (a.kind() == Node::Kind::text) return same_text(a.text(), b.text());
@@ -68,7 +89,8 @@ void Variables::define(const std::string& name, const Node& value) {
         value.refuse(fmt::format(
             "'{}' cannot name a variable; use letters, digits and _, and put parameters under 'set'", name));
     }
-    if (definitions_.map().size() == most_variables) value.refuse("there are more than 1,000 variables; use fewer");
+    if (definitions_.map().size() == most_variables && !has(name))
+        value.refuse("there are more than 1,000 variables; use fewer");
     definitions_.put(name, value);
 }
 
@@ -104,6 +126,7 @@ Node Variables::value(const std::string& name, const Location& used_at) const {
 Node Variables::evaluate(const Node& definition) const {
     const Node* by = definition.kind() == Node::Kind::map ? definition.find("by") : nullptr;
     if (!by) return expand(definition);
+    const Level level(definition.where);
     const Node selector = value(by->text(), by->where);
     std::vector<std::string> choices;
     for (const Node& row : definition.map()) {
@@ -132,6 +155,7 @@ std::string Variables::expand(const std::string& text, const Location& where) co
 }
 
 Node Variables::expand(const Node& node) const {
+    const Level level(node.where);
     spend(node.where);
     if (node.kind() == Node::Kind::text) {
         const std::string& text = node.text();

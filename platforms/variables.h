@@ -14,6 +14,9 @@ public:
     /// Starts a scope whose own variables hide those of `outer`, which must outlive it.
     explicit Variables(const Variables* outer) : outer_(outer) {}
 
+    /// All scopes share a limit on the values that they expand, which each scenario has anew.
+    static void renew_budget();
+
     /// A value may refer to other variables, or be a table such as {by: revision, 2021: 292 MHz, else: 300 MHz}.
     void define(const std::string& name, const Node& value);
     void define_all(const Node& vars);

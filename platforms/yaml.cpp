@@ -1,7 +1,6 @@
 #include "platforms/yaml.h"
 
 #include <algorithm>
-#include <fstream>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -12,14 +11,43 @@
 #include <yaml-cpp/parser.h>
 
 #include "models/core/text.h"
+#include "platforms/inputs.h"
 
 namespace twinbed {
 namespace {
 
-constexpr std::size_t largest_file = 8 << 20;
+constexpr std::int64_t largest_file = 8 << 20;
 constexpr std::size_t deepest_nesting = 64;
 constexpr std::size_t most_nodes = 250'000;  // with aliases expanded
 constexpr std::size_t longest_key = 256;
+constexpr std::int64_t most_marks = 500'000;
+
+bool is_numeral(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// Every value holds the path of its key, so of a long one only the end is kept.
+std::string shortened(std::string path) {
+    constexpr std::size_t longest_path = 120;
+    return path.size() <= longest_path ? std::move(path) : "..." + path.substr(path.size() - longest_path);
+}
+
+std::size_t depth_of(const Node& node) {
+    if (node.kind() != Node::Kind::map && node.kind() != Node::Kind::list) return 0;
+    std::size_t below = 0;
+    for (const Node& item : node.kind() == Node::Kind::map ? node.map() : node.list())
+        below = std::max(below, depth_of(item));
+    return below + 1;
+}
+
+/// YAML's `<<: *name` lends a map the entries of another, or of several, unless it has those keys itself.
+void apply_merge_key(Node& map, std::map<std::string, int>& keys) {
+    const Node lent = map["<<"];
+    map.erase("<<");
+    for (const Node& lender : lent.kind() == Node::Kind::list ? lent.list() : std::vector{lent}) {
+        for (const Node& entry : lender.map()) {
+            if (keys.emplace(entry.key, entry.where.line).second) map.append(entry);
+        }
+    }
+}
 
 /// Builds the tree from the parser's events, because yaml-cpp's own tree accepts duplicate keys and any alias bomb.
 class TreeBuilder : public YAML::EventHandler {
@@ -32,11 +60,14 @@ public:
     void OnDocumentEnd() override {}
 
     void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+        refuse_split_number();
         add({Node::Kind::nothing, here(mark)}, anchor, count(mark, 1));
     }
 
     void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                   const std::string& text) override {
+        follows_digit_ = mark.pos == after_digit_ + 1;
+        after_digit_ = !text.empty() && is_numeral(text.back()) ? mark.pos + std::ssize(text) : nowhere;
         add({Node::Kind::text, here(mark), text}, anchor, count(mark, 1 + text.size() / longest_key));
     }
 
@@ -44,6 +75,7 @@ public:
         const auto found = anchors_.find(anchor);
         if (found == anchors_.end()) throw InputError(here(mark), "an alias cannot stand inside what it names");
         const std::size_t size = count(mark, found->second.size);
+        refuse_depth(mark, depth_of(found->second.node));
         Node copy = found->second.node;
         copy.where = here(mark);
         add(std::move(copy), YAML::NullAnchor, size);
@@ -81,9 +113,10 @@ private:
         if (open_.empty()) return {file_, mark.line + 1};
         const Open& parent = open_.back();
         const std::string& above = parent.node.where.key;
-        if (parent.key) return {file_, parent.key->where.line, (above.empty() ? "" : above + ".") + parent.key->text()};
+        if (parent.key)
+            return {file_, parent.key->where.line, shortened((above.empty() ? "" : above + ".") + parent.key->text())};
         if (parent.node.kind() == Node::Kind::map) return {file_, mark.line + 1, above};
-        return {file_, mark.line + 1, fmt::format("{}[{}]", above, parent.node.list().size() + 1)};
+        return {file_, mark.line + 1, shortened(fmt::format("{}[{}]", above, parent.node.list().size() + 1))};
     }
 
     std::size_t count(const YAML::Mark& mark, std::size_t nodes) {
@@ -94,11 +127,25 @@ private:
                                      group_digits(most_nodes)));
     }
 
+    void refuse_depth(const YAML::Mark& mark, std::size_t more) const {
+        if (open_.size() + more <= deepest_nesting) return;
+        throw InputError({file_, mark.line + 1},
+                         fmt::format("nested more than {} levels deep; flatten it", deepest_nesting));
+    }
+
+    /// In braces, `length: 1,5 m` is the length 1 and then a key without a value.
+    void refuse_split_number() const {
+        if (open_.empty() || !follows_digit_) return;
+        const Open& parent = open_.back();
+        if (!parent.key || !is_numeral(parent.key->text()[0]) || parent.node.map().empty()) return;
+        const Node& before = parent.node.map().back();
+        if (before.kind() != Node::Kind::text || before.where.line != parent.key->where.line) return;
+        before.refuse(fmt::format("the comma in '{},{}' ends the value; write 1.5 for decimals and 1_500 for thousands",
+                                  before.text(), parent.key->text()));
+    }
+
     void open(Node::Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
-        if (open_.size() == deepest_nesting) {
-            throw InputError({file_, mark.line + 1},
-                             fmt::format("nested more than {} levels deep; flatten it", deepest_nesting));
-        }
+        refuse_depth(mark, 1);
         open_.push_back({{kind, here(mark)}, anchor, nodes_});
         count(mark, 1);
     }
@@ -106,11 +153,17 @@ private:
     void close() {
         Open done = std::move(open_.back());
         open_.pop_back();
+        if (done.key_lines.contains("<<")) apply_merge_key(done.node, done.key_lines);
         add(std::move(done.node), done.anchor, nodes_ - done.nodes_before);
     }
 
     void add(Node node, YAML::anchor_t anchor, std::size_t size) {
-        if (anchor != YAML::NullAnchor) anchors_[anchor] = {node, size};
+        if (anchor != YAML::NullAnchor) {
+            // Each is a copy, and they may lie inside each other.
+            if ((anchored_nodes_ += size) > most_nodes)
+                node.refuse(fmt::format("the anchors name more than {} values; use fewer", group_digits(most_nodes)));
+            anchors_[anchor] = {node, size};
+        }
         if (open_.empty()) {
             root = std::move(node);
             return;
@@ -137,6 +190,11 @@ private:
     std::vector<Open> open_;
     std::map<YAML::anchor_t, Anchored> anchors_;
     std::size_t nodes_ = 0;
+    std::size_t anchored_nodes_ = 0;
+
+    static constexpr std::int64_t nowhere = -2;
+    std::int64_t after_digit_ = nowhere;  // where the last text ends, if with a digit
+    bool follows_digit_ = false;          // whether it began one character after such a text
 };
 
 std::string syntax_hint(const std::string& text, int line) {
@@ -159,6 +217,13 @@ std::string syntax_hint(const std::string& text, int line) {
 }  // namespace
 
 Node parse_yaml(const std::string& text, const std::string& name) {
+    // yaml-cpp takes in all that stands in brackets before it reports the first value, which may take gigabytes.
+    const auto is_mark = [](char letter) { return std::string_view("\n[{,:").find(letter) != std::string_view::npos; };
+    if (std::ranges::count_if(text, is_mark) > most_marks) {
+        throw InputError({name}, fmt::format("the file has more than {} lines, commas, colons and brackets; make it "
+                                             "smaller",
+                                             group_digits(most_marks)));
+    }
     std::istringstream stream(text);
     try {
         YAML::Parser parser(stream);
@@ -177,18 +242,7 @@ Node parse_yaml(const std::string& text, const std::string& name) {
 }
 
 Node read_yaml(const std::filesystem::path& file) {
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream) throw InputError({file.string()}, "cannot be read; check its permissions");
-    std::string text;
-    std::string chunk(1 << 16, '\0');
-    while (stream && text.size() <= largest_file) {
-        stream.read(chunk.data(), std::ssize(chunk));
-        text.append(chunk, 0, stream.gcount());
-    }
-    if (text.size() > largest_file) {
-        throw InputError({file.string()},
-                         fmt::format("is larger than the limit of {} MiB; is it the right file?", largest_file >> 20));
-    }
+    std::string text = read_small_input(file, largest_file);
     // yaml-cpp reads a BOM, UTF-16 and CRLF, but not lines that end in CR alone.
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     return parse_yaml(text, file.string());

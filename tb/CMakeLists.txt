@@ -4,6 +4,7 @@ twinbed_layer(tb
     bridge/control/client.cpp
     bridge/control/commands.cpp
     bridge/control/description.cpp
+    bridge/control/inbox.cpp
     bridge/control/listener.cpp
     bridge/control/serve_step.cpp
     bridge/control/service.cpp
@@ -16,6 +17,7 @@ twinbed_layer(tb
     bridge/listen_step.cpp
     bridge/net/address.cpp
     bridge/net/gdb_link.cpp
+    bridge/net/gdb_socket.cpp
     bridge/net/transport.cpp
     bridge/outside.cpp
     bridge/remote/link.cpp

@@ -25,10 +25,12 @@ constexpr auto suffixes = std::to_array<Suffix>({
     {"ps", Unit::time, -12, 1, true},
     {"ns", Unit::time, -9, 1, true},
     {"us", Unit::time, -6, 1, true},
-    {"\u00b5s", Unit::time, -6},
-    {"\u03bcs", Unit::time, -6},
     {"ms", Unit::time, -3, 1, true},
     {"s", Unit::time, 0, 1, true},
+    {"nsec", Unit::time, -9},
+    {"usec", Unit::time, -6},
+    {"msec", Unit::time, -3},
+    {"sec", Unit::time, 0},
     {"Hz", Unit::frequency, 0, 1, true},
     {"kHz", Unit::frequency, 3, 1, true},
     {"MHz", Unit::frequency, 6, 1, true},
@@ -113,10 +115,20 @@ struct Written {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// Text pasted from a document often has one of these between a number and its unit.
-std::string with_plain_spaces(std::string_view text) {
+/// Text pasted from a document has other spaces and signs. The last is in Windows' own encoding.
+std::string with_plain_signs(std::string_view text) {
+    constexpr auto signs = std::to_array<std::pair<std::string_view, std::string_view>>({{"\u00a0", " "},
+                                                                                         {"\u202f", " "},
+                                                                                         {"\u2009", " "},
+                                                                                         {"\u2212", "-"},
+                                                                                         {"\u00b5", "u"},
+                                                                                         {"\u03bc", "u"},
+                                                                                         {"\u039cS", "us"},
+                                                                                         {"\xB5s", "us"}});
     std::string plain(text);
-    for (const std::string_view space : {"\u00a0", "\u202f", "\u2009"}) plain = replace_all(plain, space, " ");
+    for (const auto& [sign, usual] : signs) {
+        if (plain.find(sign) != std::string::npos) plain = replace_all(plain, sign, usual);
+    }
     return plain;
 }
 
@@ -131,7 +143,7 @@ std::string_view take_exponent(std::string_view rest, int& exponent) {
 }
 
 Written split(std::string_view text) {
-    const std::string plain = with_plain_spaces(text);
+    const std::string plain = with_plain_signs(text);
     std::string_view rest = trim(plain);
     if (rest.starts_with('+')) rest.remove_prefix(1);
     Written written;
@@ -147,6 +159,9 @@ Written split(std::string_view text) {
         throw InputError(fmt::format(
             "the comma in '{}' could mark decimals or thousands; write 1.5 for the one and 1_500 for the other", text));
     }
+    const bool has_groups = !written.suffix.empty() && is_digit(written.suffix[rest.starts_with('\'') ? 1 : 0]);
+    if (!number.empty() && has_groups)
+        throw InputError(fmt::format("the digits of '{}' stand in groups; write 1500, or 1_500", text));
     return written;
 }
 
@@ -168,12 +183,13 @@ std::optional<double> value_of(const Written& written, const Suffix* suffix) {
     const int exponent = written.exponent + (suffix ? suffix->exponent : 0);
     const auto value = whole_text_as<double>(fmt::format("{}e{}", digits, exponent));
     if (!value) return std::nullopt;
-    return *value * (suffix ? suffix->factor : 1);
+    const double scaled = *value * (suffix ? suffix->factor : 1);
+    return std::isfinite(scaled) ? std::optional(scaled) : std::nullopt;
 }
 
 /// Letter case is free, except in the one letter that tells bits from bytes.
 bool matches(const Suffix& suffix, std::string_view text) {
-    if (lower_case(suffix.text) != lower_case(text)) return false;
+    if (suffix.text.size() != text.size() || lower_case(suffix.text) != lower_case(text)) return false;
     if (suffix.text.find("bit") != std::string_view::npos || suffix.text.starts_with("byte")) return true;
     const std::size_t letter = suffix.text.find_first_of("bB");
     return letter == std::string_view::npos || suffix.text[letter] == text[letter];

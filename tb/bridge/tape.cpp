@@ -124,9 +124,11 @@ net::Message Tape::take_bytes(Cursor& cursor) {
 }
 
 std::ifstream Tape::open_for_replay() const {
-    std::ifstream file(options_.replay, std::ios::binary);
     const Location where{options_.replay.string()};
-    if (!file) throw InputError(where, "there is no such recording; make one with --record");
+    std::ifstream file;
+    if (std::error_code missing; std::filesystem::is_regular_file(options_.replay, missing))
+        file.open(options_.replay, std::ios::binary);
+    if (!file.is_open()) throw InputError(where, "there is no such recording; make one with --record");
     std::string line(first_line.size(), '\0');
     if (file.read(line.data(), std::ssize(line)) && line == first_line) return file;
     throw InputError(where, line.starts_with(first_line.substr(0, first_line.rfind(' ')))

@@ -1,13 +1,74 @@
 #include "tb/explore/json.h"
 
 #include <fstream>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "models/core/error.h"
+#include "tb/os/text_file.h"
 #include "tb/os/whole_file.h"
 
 namespace twinbed::explore {
+namespace {
+
+/// The library copies values by recursion.
+void refuse_deep_json(const std::filesystem::path& file) {
+    constexpr int deepest = 512;
+    int depth = 0;
+    bool in_text = false;
+    bool is_escaped = false;
+    scan_file(file, [&](std::string_view chunk) {
+        for (const char letter : chunk) {
+            if (std::exchange(is_escaped, letter == '\\' && !is_escaped)) continue;
+            in_text ^= letter == '"';
+            if (in_text) continue;
+            if (letter == ']' || letter == '}') --depth;
+            if ((letter == '[' || letter == '{') && ++depth > deepest)
+                throw InputError({file.string()},
+                                 fmt::format("nested more than {} levels deep; is it the right file?", deepest));
+        }
+    });
+}
+
+// JSON holds only UTF-8, and a file's name may be any bytes. Those from 0x80 on become U+EF80 on, for private use.
+constexpr char first_of_stand_in = '\xEE';
+
+std::string with_stand_ins(const std::string& text) {
+    if (dump(text) == Json(text).dump(-1, ' ', false, Json::error_handler_t::ignore)) return text;
+    std::string valid;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if (byte >= 0x80) valid += {first_of_stand_in, static_cast<char>(0xBC | byte >> 6)};
+        valid += static_cast<char>(byte >= 0x80 ? byte & 0xBF : byte);
+    }
+    return valid;
+}
+
+std::string without_stand_ins(const std::string& valid) {
+    std::string text;
+    for (std::size_t at = 0; at < valid.size(); ++at) {
+        const bool stands_in = valid[at] == first_of_stand_in && (valid[at + 1] & 0xFE) == 0xBE;
+        text += stands_in ? static_cast<char>((valid[at + 1] & 1) << 6 | valid[at + 2]) : valid[at];
+        at += stands_in ? 2 : 0;
+    }
+    return text;
+}
+
+Json with_each_text(const Json& json, std::string (*change)(const std::string&)) {
+    if (json.is_string()) return change(json.get_ref<const std::string&>());
+    if (!json.is_structured()) return json;
+    Json changed(json.type());
+    for (const auto& item : json.items()) {
+        (json.is_array() ? changed.emplace_back() : changed[change(item.key())]) = with_each_text(item.value(), change);
+    }
+    return changed;
+}
+
+}  // namespace
+
+Json keeping_bytes(const Json& json) { return with_each_text(json, with_stand_ins); }
+Json with_kept_bytes(const Json& json) { return with_each_text(json, without_stand_ins); }
 
 Json read_json(const std::filesystem::path& file, const Words& skipped) {
     const auto keeps = [&](int depth, Json::parse_event_t event, const Json& key) {
@@ -19,11 +80,9 @@ Json read_json(const std::filesystem::path& file, const Words& skipped) {
 }
 
 Json read_stored(const std::filesystem::path& file) {
-    if (!std::ifstream(file)) {
-        throw InputError({file.string()},
-                         fmt::format("it cannot be read ({}); check the path, and that you may open it",
-                                     std::generic_category().message(errno)));
-    }
+    constexpr std::int64_t largest_stored = std::int64_t{2} << 30;
+    refuse_larger(file, largest_stored);
+    refuse_deep_json(file);
     Json json = read_json(file);
     if (!json.is_object() || !json["format"].is_number_integer())
         throw InputError({file.string()},

@@ -20,11 +20,16 @@ inline constexpr int stored_format = 1;
 /// Leaves out the top-level keys in `skipped`. The result is no object if the file is missing or damaged.
 Json read_json(const std::filesystem::path& file, const Words& skipped = {});
 
-/// Throws InputError for a file that is damaged or of a later format.
+/// Throws InputError for a file that is damaged, past the limits or of a later format.
 Json read_stored(const std::filesystem::path& file);
 
 /// On one line, unless it is to be indented.
 std::string dump(const Json& json, int indent = -1);
+
+/// dump() replaces what is not UTF-8, such as a file's name in Latin-1. The first of these stores it so that the second
+/// brings it back.
+Json keeping_bytes(const Json& json);
+Json with_kept_bytes(const Json& json);
 
 /// A whole number has no fraction, and a missing one is null.
 Json json_number(std::optional<double> value);

@@ -8,6 +8,7 @@
 #include <iconv.h>
 
 #include "models/core/error.h"
+#include "models/core/quantity.h"
 #include "models/core/text.h"
 #include "platforms/inputs.h"
 
@@ -30,30 +31,58 @@ std::string from_utf16(std::string bytes) {
     return text;
 }
 
-std::int64_t size_of_regular(const std::filesystem::path& file) {
-    std::error_code error;
-    const std::uintmax_t size = std::filesystem::file_size(file, error);  // which fails for any other kind of file
-    if (error) throw InputError(fmt::format("'{}' is missing or is not a regular file; check the path", file.string()));
-    return static_cast<std::int64_t>(size);
+/// std::count() takes a second for a gigabyte, and find() a fraction of that.
+std::int64_t count_byte(std::string_view text, char byte) {
+    std::int64_t count = 0;
+    for (std::size_t at = text.find(byte); at != std::string_view::npos; at = text.find(byte, at + 1)) ++count;
+    return count;
+}
+
+/// Before the file is loaded, which for a trace can take more memory than there is.
+void refuse_more_lines(const std::filesystem::path& file, std::int64_t most) {
+    std::int64_t feeds = 0;
+    std::int64_t returns = 0;
+    scan_file(file, [&](std::string_view chunk) {
+        feeds += count_byte(chunk, '\n');
+        returns += count_byte(chunk, '\r');
+        if (std::max(feeds, returns) > most)
+            throw InputError(fmt::format("'{}' has more than {} lines; shorten it", file.string(), group_digits(most)));
+    });
 }
 
 }  // namespace
 
-std::string read_start_of(const std::filesystem::path& file, std::int64_t most) {
-    std::string text(std::min(size_of_regular(file), most), '\0');
-    std::ifstream stream(file, std::ios::binary);
-    if (!stream.read(text.data(), static_cast<std::streamsize>(text.size()))) {
-        throw InputError(fmt::format("cannot read '{}'; check its permissions", file.string()));
-    }
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return from_utf16(text);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    return text;
+std::string as_utf8(std::string bytes) {
+    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return from_utf16(std::move(bytes));
+    if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+    return bytes;
 }
 
-std::string read_text_file(const std::filesystem::path& file, std::int64_t most) {
-    if (size_of_regular(file) > most) {
-        throw InputError(fmt::format("'{}' has more than {} bytes; shorten it", file.string(), group_digits(most)));
+void refuse_larger(const std::filesystem::path& file, std::int64_t most) {
+    if (size_of_input(file) <= most) return;
+    throw InputError(fmt::format("'{}' is larger than the limit of {}; shorten it, if it is the right file",
+                                 file.string(), format_size(most)));
+}
+
+void scan_file(const std::filesystem::path& file, const std::function<void(std::string_view)>& take) {
+    std::ifstream stream(file, std::ios::binary);
+    std::string chunk(1 << 16, '\0');
+    while (stream.read(chunk.data(), std::ssize(chunk)).gcount() > 0)
+        take(std::string_view(chunk).substr(0, stream.gcount()));
+}
+
+std::string read_start_of(const std::filesystem::path& file, std::int64_t most) {
+    std::string text(std::min(size_of_input(file), most), '\0');
+    std::ifstream stream(file, std::ios::binary);
+    if (!stream.read(text.data(), static_cast<std::streamsize>(text.size()))) {
+        throw InputError(fmt::format("cannot read '{}' to its end; copy it again", file.string()));
     }
+    return as_utf8(std::move(text));
+}
+
+std::string read_text_file(const std::filesystem::path& file, std::int64_t most, std::int64_t most_lines) {
+    refuse_larger(file, most);
+    if (size_of_input(file) > most_lines) refuse_more_lines(file, most_lines);
     return read_start_of(file, most);
 }
 

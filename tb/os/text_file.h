@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,11 +11,20 @@
 
 namespace twinbed {
 
-/// The start of a regular file, as UTF-8 without a byte order mark. It is all of it if that is at most `most` bytes.
+/// Without a byte order mark, by which it knows UTF-16.
+std::string as_utf8(std::string bytes);
+
+/// Throws InputError unless it is a regular file of at most `most` bytes.
+void refuse_larger(const std::filesystem::path& file, std::int64_t most);
+
+/// Hands over a regular file's bytes piece by piece.
+void scan_file(const std::filesystem::path& file, const std::function<void(std::string_view)>& take);
+
+/// The start of a regular file, as UTF-8. It is all of it if that is at most `most` bytes.
 std::string read_start_of(const std::filesystem::path& file, std::int64_t most);
 
 /// The same, but it refuses a longer file.
-std::string read_text_file(const std::filesystem::path& file, std::int64_t most);
+std::string read_text_file(const std::filesystem::path& file, std::int64_t most, std::int64_t most_lines = INT64_MAX);
 
 /// Finds a file that another one names: beside that one, or else in the working directory.
 std::filesystem::path find_named_file(const std::string& name, const std::filesystem::path& named_in);

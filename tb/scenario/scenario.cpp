@@ -14,6 +14,17 @@
 namespace twinbed {
 namespace {
 
+constexpr std::int64_t most_steps = 100'000;
+constexpr std::size_t most_figures = 10'000;
+
+std::int64_t count_steps(const Node& steps) {
+    if (steps.kind() == Node::Kind::map) return 1 + count_steps(steps["parallel"]) + count_steps(steps["behind"]);
+    if (steps.kind() == Node::Kind::text) return 1;
+    std::int64_t count = 0;
+    for (const Node& step : steps.list()) count += count_steps(step);
+    return count;
+}
+
 Node value_of(const Override& change) {
     if (change.where) return {Node::Kind::text, *change.where, change.text};
     const std::string option = fmt::format("--set {}={}", change.key, change.text);
@@ -72,6 +83,7 @@ class Loader {
 public:
     Loader(Node document, const std::vector<Override>& overrides)
         : document_(std::move(document)), overrides_(with_presets_opened(document_, overrides)) {
+        Variables::renew_budget();
         // The scenario's variables may choose the platform, whose own variables are then defaults.
         platform_ = load_document(FileKind::platform, overridden().expand_reference(document_.require("platform")));
     }
@@ -91,6 +103,8 @@ public:
                           variables.expand(document_["faults"]),
                           variables.expand(document_["expect"]),
                           {}};
+        if (count_steps(scenario.steps) > most_steps)
+            scenario.steps.refuse(fmt::format("there are more than {} steps; use fewer", group_digits(most_steps)));
         bool hardware_changed = false;
         for (const Override& change : overrides_) {
             if (variables.has(change.key)) continue;
@@ -205,6 +219,8 @@ private:
             for (const Node& item : written["when"].map()) when.put(item.key, item);
             if (const Node* figures = written.find("figures")) {
                 add_figures(scenario, *figures, entry, when);
+            } else if (scenario.published.size() == most_figures) {
+                written.refuse(fmt::format("there are more than {} figures; use fewer", group_digits(most_figures)));
             } else {
                 scenario.published.push_back({entry, when, entry["shortcut"], false});
             }

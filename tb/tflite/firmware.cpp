@@ -9,6 +9,7 @@
 
 #include "models/core/error.h"
 #include "models/core/text.h"
+#include "platforms/inputs.h"
 #include "platforms/library.h"
 #include "tb/os/whole_file.h"
 #include "tb/tflite/arena.h"
@@ -29,8 +30,7 @@ constexpr std::int64_t ram_reserve = 4096;
 constexpr std::int64_t max_region_use = 1 << 30;
 
 std::string load_model_file(const std::filesystem::path& path) {
-    std::error_code error;
-    if (const auto size = std::filesystem::file_size(path, error); !error && size > max_file_size) {
+    if (size_of_input(path) > max_file_size) {
         throw InputError(fmt::format("the file is larger than {} MiB; use a smaller model", max_file_size >> 20));
     }
     std::optional<std::string> bytes = read_whole_file(path);
@@ -85,8 +85,11 @@ std::string memory_script(const Target& target) {
         target.rom.start, target.rom.size, target.ram.start, target.ram.size);
 }
 
-/// Adds the model's sources, and returns all that is known before they are built.
-Firmware translate(const Model& model, const Target& target, Sources& sources) {
+}  // namespace
+
+Firmware translate_model(std::span<const char> file, const Target& target, Sources& sources) {
+    const Model model = read_model(file);
+    check_model(model);
     const std::vector<LayerCode> layers = write_layers(model, target, sources["constants.bin"]);
     Firmware firmware;
     std::vector<std::int64_t> scratch_sizes;
@@ -109,16 +112,12 @@ Firmware translate(const Model& model, const Target& target, Sources& sources) {
     return firmware;
 }
 
-}  // namespace
-
 Firmware build_firmware(const std::filesystem::path& model, const Target& target) {
     return located_at(Location{model.string()}, [&] {
         const std::string file = load_model_file(model);
-        const Model graph = read_model(file);
-        check_model(graph);
         Sources sources =
             load_shipped_sources({"arithmetic.h", "drivers.h", "kernels.h", "main.c", "model.h", "typed_kernels.h"});
-        Firmware firmware = translate(graph, target, sources);
+        Firmware firmware = translate_model(file, target, sources);
 
         const Compiler compiler(target.optimization, "main.c model.c");
         sources["build.sh"] = compiler.script();

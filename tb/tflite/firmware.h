@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -51,8 +52,11 @@ struct Firmware {
     std::int64_t arena_size = 0;
 };
 
-/// Throws InputError for a model that is damaged, has something that is not supported, or does not fit; and if the
-/// compiler is missing.
+/// Adds the sources of a .tflite file, and returns all that is known before they are built. Throws InputError for a
+/// model that is damaged, has something that is not supported, or does not fit.
+Firmware translate_model(std::span<const char> file, const Target& target, Sources& sources);
+
+/// Also builds them. Throws InputError, also if the compiler is missing.
 Firmware build_firmware(const std::filesystem::path& model, const Target& target);
 
 /// Builds a shipped C file that needs no model, and returns its ELF. Throws InputError.

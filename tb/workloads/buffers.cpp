@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/core/random.h"
+#include "platforms/inputs.h"
 #include "tb/output/files.h"
 
 namespace twinbed {
@@ -74,9 +75,7 @@ private:
     }
 
     std::int64_t size_with_file() const {
-        std::error_code error;
-        const auto file_size = static_cast<std::int64_t>(std::filesystem::file_size(*file, error));
-        if (error || !std::ifstream(*file)) file.refuse(fmt::format("cannot read '{}'; check its path", *file));
+        const std::int64_t file_size = file.blamed_for([&] { return size_of_input(*file); });
         if (*size != 0 && file_size > *size)
             size.refuse(fmt::format("the file has {} bytes; raise the size, or leave it out", file_size));
         return std::max<std::int64_t>(file_size, *size);

@@ -127,7 +127,7 @@ BAD_FILES = {
     "huge-packet": (f.pcap([RECORDS[0], f.Record(0, FRAMES[0], 2**32 - 1)]), "packet 2"),
     "damaged-record": (f.pcap(RECORDS[:1]) + b"\xff" * 100, "packet 2"),
     "a-year-long": (f.pcap(f.spaced(FRAMES[:2], 365 * 86400 * 10**9)), "line-rate"),
-    "missing": (None, "no file"),
+    "missing": (None, "No such file"),
 }
 
 

@@ -150,6 +150,7 @@ def patch(offset, data):
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
+        (patch(32, b"\x35\0\0\0"), "its table of sections"),  # which is then not aligned
         (lambda image: b"", "no ELF"),
         (lambda image: b"#!/bin/sh\n" * 20, "no ELF"),
         (lambda image: image[:30], "truncated"),

@@ -175,7 +175,7 @@ def test_a_truncated_model_is_refused(twinbed, part):
     ("settings", "words"),
     [
         ({"model": "input.bin"}, ["input.bin", "not a TensorFlow Lite model"]),
-        ({"model": "absent.tflite"}, ["absent.tflite", "cannot be read"]),
+        ({"model": "absent.tflite"}, ["absent.tflite", "No such file"]),
         ({"input": "model.tflite"}, ["model.tflite", "5x6x2 int8", "60"]),
         ({"input": "absent.bin"}, ["absent.bin"]),
         ({"mcu.rom_size": 64}, ["model.tflite", "does not fit in ROM"]),  # its constants

@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "models/core/error.h"
-#include "tb/bridge/control/wire.h"
+#include "tb/bridge/control/inbox.h"
 #include "tb/bridge/net/asio.h"
 
 // clang-format off
@@ -24,19 +24,6 @@ using net::Message;
 using net::Wall;
 
 constexpr std::chrono::milliseconds between_signs_of_life(250);
-
-/// Takes as long wherever the two differ.
-bool is_token(std::span<const std::uint8_t> given, const std::string& token) {
-    std::size_t difference = given.size() ^ token.size();
-    for (std::size_t at = 0; at < given.size(); ++at)
-        difference |= given[at] ^ static_cast<std::uint8_t>(token[at % token.size()]);
-    return difference == 0;
-}
-
-std::size_t largest_body_of(Operation operation) {
-    if (operation == Operation::write_buffer) return largest_body;
-    return operation == Operation::command ? largest_command : largest_access;
-}
 
 /// What a listener shares with its peers.
 struct Rules {
@@ -60,23 +47,22 @@ public:
     void start() {
         const auto greeting = bytes_in(own_greeting_);
         send({greeting.begin(), greeting.end()});
-        expect(Stage::greeting, sizeof(Greeting));
         receive();
     }
 
     bool is_open() const { return socket_.is_open(); }
 
     void reply(Message message) {
-        in_request_ = false;
+        inbox_.note_reply();
         send(std::move(message));
     }
 
     void keep_deadlines(Wall::time_point now) {
-        const bool owes_bytes = !is_known_ || stage_ != Stage::header || received_ > 0;
+        const bool owes_bytes = !inbox_.has_said_hello() || inbox_.is_in_message();
         if (owes_bytes && now > heard_ + rules_.timeout)
-            return fail(is_known_ ? "left a request unfinished" : "did not say hello in time");
+            return fail(inbox_.has_said_hello() ? "left a request unfinished" : "did not say hello in time");
         if (!unsent_.empty() && now > sent_at_ + rules_.timeout) return fail("did not read its reply");
-        if (in_request_ && unsent_.empty() && now > sent_at_ + between_signs_of_life)
+        if (inbox_.is_in_request() && unsent_.empty() && now > sent_at_ + between_signs_of_life)
             send(encode(Reply{.status = Status::working}));
     }
 
@@ -95,16 +81,8 @@ public:
     }
 
 private:
-    enum class Stage { greeting, header, body };
-
-    void expect(Stage stage, std::size_t size) {
-        stage_ = stage;
-        received_ = stage == Stage::body ? sizeof(Request) : 0;
-        message_.resize(received_ + size);
-    }
-
     void receive() {
-        socket_.async_read_some(asio::buffer(message_) + received_,
+        socket_.async_read_some(asio::buffer(inbox_.room().data(), inbox_.room().size()),
                                 [self = shared_from_this()](const ErrorCode& error, std::size_t size) {
                                     if (self->is_open()) self->arrived(error, size);
                                 });
@@ -113,55 +91,26 @@ private:
     void arrived(const ErrorCode& error, std::size_t size) {
         if (error) return hang_up();
         // A stranger cannot hold a connection by sending a byte now and then.
-        if (is_known_) heard_ = Wall::now();
-        received_ += size;
-        while (is_open() && received_ == message_.size()) complete();
-        if (is_open()) receive();
+        if (inbox_.has_said_hello()) heard_ = Wall::now();
+        try {
+            if (std::optional<Message> request = inbox_.arrived(size)) pass_on(std::move(*request));
+        } catch (const Inbox::Fault& fault) {
+            return fail(fault.what());
+        }
+        receive();
     }
 
     void hang_up() {
-        if (stage_ == Stage::body || received_ > 0) return fail("went away in the middle of a message");
-        if (in_request_) return fail("went away before its request had ended");
+        if (inbox_.is_in_message()) return fail("went away in the middle of a message");
+        if (inbox_.is_in_request()) return fail("went away before its request had ended");
         ErrorCode ignored;
         socket_.close(ignored);
-        if (is_known_) rules_.inputs.push_back({Input::Kind::left, number_});
+        if (inbox_.has_said_hello()) rules_.inputs.push_back({Input::Kind::left, number_});
     }
 
-    void complete() {
-        if (stage_ == Stage::header) return check(decode<Request>(message_));
-        if (stage_ == Stage::body) {
-            pass_on(decode<Request>(message_));
-        } else if (const std::string fault = decode<Greeting>(message_).fault(); !fault.empty()) {
-            fail(fault);
-        }
-        expect(Stage::header, sizeof(Request));
-    }
-
-    void check(const Request& request) {
-        if (!is_known_ && request.operation != Operation::hello) return fail("did not begin with hello");
-        if (request.size > largest_body_of(request.operation)) {
-            return fail(fmt::format("announced a body of {} bytes, where the limit is {}", request.size,
-                                    largest_body_of(request.operation)));
-        }
-        if (in_request_ && request.operation != Operation::cancel)
-            return fail("sent a request before the last had ended");
-        expect(Stage::body, request.size);
-    }
-
-    void pass_on(Request request) {
-        if (request.operation == Operation::hello) {
-            if (!rules_.token.empty() && !is_token(std::span(message_).subspan(sizeof request), rules_.token))
-                return fail("has no token, or a wrong one; give it the server's, in a token file or TWINBED_TOKEN");
-            is_known_ = true;
-            message_ = encode(request);
-        }
-        // One cancel for each request is enough, and keeps the queue short.
-        const bool is_cancel = request.operation == Operation::cancel;
-        if (is_cancel && (!in_request_ || cancelled_)) return;
-        cancelled_ = is_cancel;
-        in_request_ = true;
+    void pass_on(Message request) {
         if (unsent_.empty()) sent_at_ = Wall::now();
-        rules_.inputs.push_back({Input::Kind::data, number_, std::exchange(message_, {})});
+        rules_.inputs.push_back({Input::Kind::data, number_, std::move(request)});
     }
 
     void send(Message message) {
@@ -193,13 +142,8 @@ private:
     std::string name_;
     Greeting own_greeting_;
 
-    Stage stage_ = Stage::greeting;
-    Message message_;
-    std::size_t received_ = 0;
+    Inbox inbox_{rules_.token};
     Wall::time_point heard_ = Wall::now();
-    bool is_known_ = false;
-    bool in_request_ = false;
-    bool cancelled_ = false;
 
     std::deque<Message> unsent_;
     std::size_t sent_ = 0;

@@ -1,12 +1,13 @@
 #include "tb/bridge/control/wire.h"
 
 #include <cstdlib>
-#include <fstream>
 
 #include <fmt/core.h>
 
 #include "models/core/error.h"
 #include "models/core/text.h"
+#include "platforms/inputs.h"
+#include "tb/os/text_file.h"
 
 namespace twinbed::control {
 
@@ -23,14 +24,8 @@ std::string Greeting::fault() const {
 std::string read_token(const std::string& file) {
     const char* variable = std::getenv("TWINBED_TOKEN");
     if (file.empty()) return std::string(trim(variable ? variable : ""));
-    std::ifstream stream(file, std::ios::binary);
-    std::string text(largest_access + 1, '\0');
-    stream.read(text.data(), std::ssize(text));
-    text.resize(stream.gcount());
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    const std::string_view token =
-        trim(std::string_view(text).substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
-    if (!token.empty() && text.size() <= largest_access) return std::string(token);
+    std::string token(trim(as_utf8(read_small_input(file, largest_access))));
+    if (!token.empty()) return token;
     throw InputError(
         fmt::format("cannot read a token from '{}'; name a file that holds a secret of up to 4 KiB", file));
 }

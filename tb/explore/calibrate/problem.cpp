@@ -114,7 +114,9 @@ Problem::Problem(const CalibrateOptions& options, const Outline& outline) : opti
             unknowns.push_back(unknown);
         });
     }
-    const Measurements measurements = read_measurements(options.measured, known_columns(outline), options.reading);
+    constexpr std::int64_t most_lines = 50'000;
+    const Measurements measurements =
+        read_measurements(options.measured, known_columns(outline), options.reading, most_lines);
     notes = measurements.notes;
     without_unit_ = measurements.without_unit;
     add_rows(measurements);

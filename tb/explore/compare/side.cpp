@@ -42,6 +42,7 @@ std::map<std::string, std::string> configuration_of(const Json& config) {
 /// Empty unless it is a file of samples, as write_csv() makes them.
 Distribution read_samples(const std::filesystem::path& file) {
     Distribution samples;
+    if (std::error_code missing; !std::filesystem::is_regular_file(file, missing)) return samples;
     std::ifstream stream(file);
     std::string line;
     if (!std::getline(stream, line) || line != "sample,cycles,ns") return samples;

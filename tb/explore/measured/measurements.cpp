@@ -17,10 +17,23 @@ namespace {
 
 bool has_number(const std::string& cell) { return Typed::parse(cell).has_value(); }
 
+/// As 2 and 90 us could, or 1 and 234.5.
+bool could_be_one_number(const std::string& first, const std::string& second) {
+    constexpr const char* digits = "0123456789";
+    const std::size_t more = std::min(second.find_first_not_of(digits), second.size());
+    const bool has_point = second.compare(more, 1, ".") == 0;
+    return has_number(first) && first.find_first_not_of(digits, first.starts_with('-') ? 1 : 0) == std::string::npos &&
+           (has_point ? more == 3 : more > 0);
+}
+
 class SheetReader {
 public:
-    SheetReader(const std::string& file, const std::vector<Known>& known, const Reading& reading)
-        : file_(file), vocabulary_(known, reading), text_(read_sheet(file)), header_(Header::find(text_, vocabulary_)) {
+    SheetReader(const std::string& file, const std::vector<Known>& known, const Reading& reading,
+                std::int64_t most_lines)
+        : file_(file),
+          vocabulary_(known, reading),
+          text_(read_sheet(file, most_lines)),
+          header_(Header::find(text_, vocabulary_)) {
         if (!reading.decimal.empty()) given_mark_ = reading.decimal == "comma" ? ',' : '.';
         if (header_.headings.empty()) {
             Words metrics = vocabulary_.metrics();
@@ -31,10 +44,15 @@ public:
                                          join(metrics, ", ")));
         }
         located_at({file, header_.line}, [&] { settle_headings(); });
+        spill_.place = first_unread();
     }
 
     Measurements read() {
-        for_each_row([&](const SheetRow& row) { note_marks(row); });
+        for_each_row([&](const SheetRow& row) {
+            note_marks(row);
+            note_spill(row);
+        });
+        judge_spill();
         for_each_row([&](const SheetRow& row) { add_row(row); });
         if (result_.rows.empty()) throw InputError({file_, header_.line}, "no row below this header has a measurement");
         result_.without_unit = {without_unit_.begin(), without_unit_.end()};
@@ -53,10 +71,7 @@ private:
             if (!heading.is_exact && has_exact) heading.matches.clear();
             refuse_doubt(heading);
             if (!heading.known()) {
-                const bool is_long_form =
-                    header_.metric_place() && (place == header_.metric_place() || place == header_.value_place() ||
-                                               place == header_.unit_place());
-                if (!heading.title.empty() && !heading.is_unwanted && !is_long_form)
+                if (!heading.title.empty() && !heading.is_unwanted && !is_long_form(place))
                     left_out.push_back(excerpt(heading.title));
             } else if (const auto [other, is_new] = titles.emplace(heading.known(), heading.title); !is_new) {
                 throw InputError(fmt::format("the columns {} and {} are both {}; remove one", excerpt(other->second),
@@ -104,16 +119,20 @@ private:
     }
 
     void for_each_row(const std::function<void(const SheetRow&)>& take) {
-        constexpr int most_rows = 1 << 21;
         SheetRows rows(text_, header_.separator);
         int count = 0;
         while (const std::optional<SheetRow> row = rows.next()) {
+            if (row->is_too_wide) {
+                throw InputError(
+                    {file_, row->line},
+                    fmt::format("this row has more than {} cells, or one of over {}; shorten it, or check its quotes",
+                                group_digits(SheetRows::most_cells), format_size(SheetRows::largest_cell)));
+            }
             if (row->line <= header_.line || row->is_comment || repeats_header(*row) ||
                 (count == 0 && take_units(*row)))
                 continue;
+            ++count;
             located_at({file_, row->line}, [&] {
-                if (++count > most_rows)
-                    throw InputError(fmt::format("there are more than {} rows; use fewer", group_digits(most_rows)));
                 if (row->quote_is_open) throw InputError("a quote is not closed");
                 if (std::ranges::any_of(row->cells, [&](const std::string& cell) { return holds_rows(cell); }))
                     throw InputError(
@@ -175,6 +194,58 @@ private:
             column_marks_.emplace(place, typed->decimal_mark());
             file_marks_.insert(typed->decimal_mark());
         }
+    }
+
+    /// A decimal comma among commas pushes the cells to the right, and the last one into a column that is left out.
+    void note_spill(const SheetRow& row) {
+        const std::size_t place = spill_.place;
+        if (header_.separator != ',' || place == header_.headings.size() || is_remark(row)) return;
+        const std::string cell = place < row.cells.size() ? row.cells[place] : "";
+        if (!measure_in(cell)) {
+            spill_.has_other_cells = true;
+            return;
+        }
+        for (std::size_t left = 0; left < place && spill_.line == 0; ++left) {
+            const Known* known = header_.headings[left].known();
+            const bool has_fractions =
+                known ? known->unit && !known->whole && known->unit != Unit::cycles : left == header_.value_place();
+            if (!has_fractions || !could_be_one_number(row.cells[left], row.cells[left + 1])) continue;
+            spill_.line = row.line;
+            spill_.number = row.cells[left] + "," + row.cells[left + 1];
+        }
+        spill_.has_other_cells |= row.cells.size() > header_.headings.size();
+    }
+
+    /// The place after the last column that is read.
+    std::size_t first_unread() const {
+        std::size_t place = header_.headings.size();
+        while (place > 0 && !header_.headings[place - 1].known() && !is_long_form(place - 1)) --place;
+        return place;
+    }
+
+    bool is_long_form(std::size_t place) const {
+        return header_.metric_place() &&
+               (place == header_.metric_place() || place == header_.value_place() || place == header_.unit_place());
+    }
+
+    /// A column of numbers throughout may well be what it seems, such as the number of the run.
+    void judge_spill() {
+        if (spill_.line == 0 || given_mark_ == '.') return;
+        const Heading& heading = header_.headings[spill_.place];
+        if (heading.is_unwanted) return;
+        const auto is_in_title = [&](const char* word) {
+            return lower_case(heading.title).find(word) != std::string::npos;
+        };
+        if (spill_.has_other_cells || std::ranges::any_of(std::array{"remark", "note", "comment"}, is_in_title)) {
+            throw InputError(
+                {file_, spill_.line},
+                fmt::format("the comma in {} could mark decimals, or begin a cell, with a number under {}; "
+                            "for decimals write a point, and otherwise add --decimal point",
+                            excerpt(spill_.number), excerpt(heading.title)));
+        }
+        if (!file_marks_.contains('.'))
+            result_.notes.push_back(
+                fmt::format("In line {}, {} is read as two cells.", spill_.line, excerpt(spill_.number)));
     }
 
     char mark_for(const Typed& typed, std::size_t place, bool is_whole) const {
@@ -278,6 +349,14 @@ private:
         return heading;
     }
 
+    /// What stands in the first column after those that are read.
+    struct Spill {
+        std::size_t place = 0;
+        int line = 0;        // of the first row that a decimal comma could have pushed a number into
+        std::string number;  // as it would then have been meant
+        bool has_other_cells = false;
+    };
+
     std::string file_;
     Vocabulary vocabulary_;
     std::string text_;
@@ -287,13 +366,15 @@ private:
     std::set<char> file_marks_;
     std::set<std::size_t> has_hundreds_;  // the columns with a whole number of three digits
     std::set<std::string> without_unit_;
+    Spill spill_;
     Measurements result_;
 };
 
 }  // namespace
 
-Measurements read_measurements(const std::string& file, const std::vector<Known>& known, const Reading& reading) {
-    return SheetReader(file, known, reading).read();
+Measurements read_measurements(const std::string& file, const std::vector<Known>& known, const Reading& reading,
+                               std::int64_t most_lines) {
+    return SheetReader(file, known, reading, most_lines).read();
 }
 
 }  // namespace twinbed::explore

@@ -27,6 +27,7 @@ struct Measurements {
 };
 
 /// Of several known names that are alike, the first is taken. Throws InputError.
-Measurements read_measurements(const std::string& file, const std::vector<Known>& known, const Reading& reading);
+Measurements read_measurements(const std::string& file, const std::vector<Known>& known, const Reading& reading,
+                               std::int64_t most_lines = 2'100'000);
 
 }  // namespace twinbed::explore

@@ -8,9 +8,9 @@
 
 namespace twinbed::explore {
 
-std::string read_sheet(const std::filesystem::path& file) {
+std::string read_sheet(const std::filesystem::path& file, std::int64_t most_lines) {
     constexpr std::int64_t largest_sheet = 64 << 20;
-    std::string text = read_text_file(file, largest_sheet);
+    std::string text = read_text_file(file, largest_sheet, most_lines);
     if (text.find('\0') != std::string::npos)
         throw InputError({file.string()}, "this is no text; in a spreadsheet, save the sheet as CSV");
     // These two are all that a table of numbers needs of Windows' own encoding.
@@ -28,6 +28,7 @@ std::optional<SheetRow> SheetRows::next() {
         SheetRow row{line_, {}};
         for (bool more = true; more;) {
             row.cells.emplace_back(trim(take_cell(row)));
+            if (row.cells.size() > most_cells || row.cells.back().size() > largest_cell) return give_up(row.line);
             more = rest_.starts_with(separator_);
             rest_.remove_prefix(rest_.empty() ? 0 : 1);
         }
@@ -44,6 +45,11 @@ std::optional<SheetRow> SheetRows::next() {
     return std::nullopt;
 }
 
+SheetRow SheetRows::give_up(int line) {
+    rest_ = {};
+    return {.line = line, .cells = {}, .is_too_wide = true};
+}
+
 std::string SheetRows::take_cell(SheetRow& row) {
     std::string cell;
     while (rest_.starts_with(' ')) rest_.remove_prefix(1);
@@ -56,7 +62,8 @@ std::string SheetRows::take_cell(SheetRow& row) {
         if (rest_.starts_with('"')) cell += '"';
     }
     line_ += static_cast<int>(std::ranges::count(cell, '\n'));
-    const std::size_t end = std::min(rest_.find_first_of(std::string{separator_, '\n'}), rest_.size());
+    const auto ends_cell = [this](char letter) { return letter == separator_ || letter == '\n'; };
+    const std::size_t end = std::ranges::find_if(rest_, ends_cell) - rest_.begin();
     cell += rest_.substr(0, end);
     rest_.remove_prefix(end);
     return cell;

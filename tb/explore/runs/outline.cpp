@@ -134,11 +134,11 @@ std::string outline_json(const Testbench& testbench) {
         const bool is_own = std::filesystem::is_regular_file(preset.path());
         json["presets"][preset.key] = is_own ? preset.path().string() : preset.text();
     }
-    return dump(json, 1) + "\n";
+    return dump(keeping_bytes(json), 1) + "\n";
 }
 
 Outline::Outline(Words arguments) : arguments(std::move(arguments)) {
-    const Json json = ask_for_outline(this->arguments);
+    const Json json = with_kept_bytes(ask_for_outline(this->arguments));
     title = json.at("title");
     for (const Json& entry : json.at("settings")) settings.push_back(read_setting(entry));
     for (const Json& entry : json.at("metrics")) {

@@ -53,11 +53,11 @@ void write_plan(const Plan& plan, const std::filesystem::path& folder) {
                     {"inputs", plan.inputs},
                     {"fingerprint", plan.fingerprint},
                     {"runs", runs_json(plan)}};
-    write_file(folder / plan_file_name, dump(json, 1) + "\n");
+    write_file(folder / plan_file_name, dump(keeping_bytes(json), 1) + "\n");
 }
 
 Plan read_plan(const std::filesystem::path& folder) {
-    const Json json = read_stored(folder / plan_file_name);
+    const Json json = with_kept_bytes(read_stored(folder / plan_file_name));
     try {
         Plan plan;
         plan.title = json.at("title");
@@ -79,7 +79,7 @@ Plan read_plan(const std::filesystem::path& folder) {
     }
 }
 
-bool have_same_runs(const Plan& a, const Plan& b) { return dump(runs_json(a)) == dump(runs_json(b)); }
+bool have_same_runs(const Plan& a, const Plan& b) { return runs_json(a) == runs_json(b); }
 
 Json question_json(const Question& question) {
     return {{"minimize", question.minimize},

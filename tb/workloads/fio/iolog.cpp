@@ -49,7 +49,6 @@ public:
 
     void read_line(std::string_view line, int number) {
         if (number == 1) return read_version(line);
-        if (number > most_iolog_lines) throw InputError("the trace has more than 20,000,000 lines; shorten it");
         if (line.empty()) return;
         if (line.starts_with("fio version ")) throw InputError("a second trace begins here; keep one in a file");
         if (timestamps_) now_ = 1_us * take_number(line, "timestamp", latest_microsecond);
@@ -81,6 +80,7 @@ private:
 
     void add(std::string_view name) {
         if (indices_.contains(name)) return;
+        if (name.size() > longest_file_name) throw InputError("the name has more than 1,024 characters; shorten it");
         if (indices_.size() == most_job_files) throw InputError("the trace has more than 65,536 files; use fewer");
         indices_.emplace(name, log_.files.size());
         log_.files.push_back({std::string(name), names_device(name), 0});
@@ -132,7 +132,7 @@ private:
 }  // namespace
 
 Iolog read_iolog(const std::filesystem::path& file, std::int64_t device_size) {
-    const std::string text = read_text_file(file, largest_iolog);
+    const std::string text = read_text_file(file, largest_iolog, most_iolog_lines);
     IologReader reader(device_size);
     Location where{file.string()};
     std::string_view rest = text;

@@ -12,6 +12,7 @@ namespace twinbed::fio {
 
 inline constexpr std::int64_t largest_block = std::int64_t{1} << 30;
 inline constexpr int most_job_files = 65'536;
+inline constexpr std::size_t longest_file_name = 1024;
 
 /// A recorded list of I/Os.
 struct Iolog {

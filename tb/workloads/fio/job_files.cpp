@@ -31,7 +31,8 @@ std::vector<File> named_files(const JobOptions& options, const Job& job) {
     if (names.empty()) {
         std::string format = options.text("filename_format", "$jobname.$jobnum.$filenum");
         format = replace_all(replace_all(format, "$jobname", job.name), "$jobnum", std::to_string(job.copy));
-        if (format.size() > 1024) options.refuse("filename_format", "the names are too long; shorten them");
+        if (format.size() > longest_file_name)
+            options.refuse("filename_format", "the names are too long; shorten them");
         const std::int64_t count = options.number("nrfiles", 1, 1, most_job_files);
         for (int index = 0; index < count; ++index)
             names.push_back(replace_all(format, "$filenum", std::to_string(index)));
@@ -44,6 +45,8 @@ std::vector<File> named_files(const JobOptions& options, const Job& job) {
         if (name == "-") options.refuse("filename", "standard input and output are not modelled; name a file");
         if (!directories.empty() && !names_device(name))
             name.insert(0, directories[job.copy % directories.size()] + "/");
+        if (name.size() > longest_file_name)
+            options.refuse("filename", "with its directory, a name has more than 1,024 characters; shorten it");
         files.push_back({std::filesystem::path(name).lexically_normal().string(), names_device(name), 0});
     }
     return files;
@@ -92,7 +95,10 @@ void JobFiles::assign(const JobOptions& options, Job& job, Layout& layout) {
         assign_stretches(options, job, layout);
     }
     uses_ += std::ssize(job.files);
-    if (uses_ > most_file_uses) options.refuse("nrfiles", "the jobs have more than 262,144 files together; use fewer");
+    // Copies have as many files as their first, unless each has its own trace.
+    const std::int64_t alike = job.copy > 0 || layout.iolog ? 0 : options.number("numjobs", 1) - 1;
+    if (uses_ + alike * std::ssize(job.files) > most_file_uses)
+        options.refuse("nrfiles", "the jobs have more than 262,144 files together; use fewer");
     for (const File& file : job.files) {
         if (file.is_device) continue;
         std::int64_t& size = sizes_[file.name];

@@ -82,6 +82,8 @@ private:
         }
         if (name == "global") {
             current_ = &global_;
+        } else if (lower_case(name) == "global") {
+            throw InputError(fmt::format("fio would take [{}] for a job; write [global]", name));
         } else {
             begin_section(std::string(name), where);
         }

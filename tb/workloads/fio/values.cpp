@@ -15,12 +15,18 @@
 namespace twinbed::fio {
 namespace {
 
+std::string plain_spelling(std::string_view text) {
+    std::string plain = lower_case(text);
+    for (const std::string_view micro : {"\u00b5", "\u03bc", "\xB5"}) plain = replace_all(plain, micro, "u");
+    return replace_all(plain, "\u00a0", " ");
+}
+
 /// Evaluates + - * / % ^ and brackets over whole numbers with suffixes. A long double holds 64 bits exactly.
 class Arithmetic {
 public:
     /// With a `unit`, suffixes are those of time, and the result is in that unit.
     Arithmetic(std::string_view text, int kb_base, Time unit)
-        : whole_(text), lower_(lower_case(text)), rest_(lower_), kb_base_(kb_base), unit_(unit) {}
+        : whole_(text), lower_(plain_spelling(text)), rest_(lower_), kb_base_(kb_base), unit_(unit) {}
 
     long double evaluate() {
         const long double value = sum();
@@ -110,6 +116,10 @@ private:
     }
 
     [[noreturn]] void fail() const {
+        if (rest_.starts_with(',') || rest_.starts_with('.')) {
+            throw InputError(fmt::format("fio takes no decimals or marks for thousands, as in {}; write {}",
+                                         excerpt(whole_), unit_ > Time{} ? "1500ms for 1.5 s" : "1536m for 1.5g"));
+        }
         throw InputError(fmt::format("cannot read {}; write a whole number, such as {}", excerpt(whole_),
                                      unit_ > Time{} ? "30s, 1500ms or 200us" : "32, 4k or 1536m"));
     }

@@ -13,6 +13,8 @@
 #include "models/core/error.h"
 #include "models/core/quantity.h"
 #include "models/core/text.h"
+#include "platforms/inputs.h"
+#include "tb/os/text_file.h"
 
 namespace twinbed::mcu {
 namespace {
@@ -45,14 +47,13 @@ std::string machine_name(int machine) {
 class ElfReader {
 public:
     explicit ElfReader(const std::filesystem::path& path) : path_(path.string()) {
-        std::error_code error;
-        const auto size = static_cast<std::int64_t>(std::filesystem::file_size(path, error));
-        std::ifstream stream(path, std::ios::binary);
-        if (error || !stream) refuse("cannot be read; check its path");
+        const std::int64_t size = size_of_input(path);
         if (size > largest_elf)
             refuse(fmt::format("is larger than the limit of {}; strip it", format_size(largest_elf)));
+        if (!read_start_of(path, SELFMAG).starts_with(ELFMAG))
+            refuse("is no ELF file; give the firmware as the linker wrote it");
         image_.resize(size);
-        stream.read(image_.data(), size);
+        std::ifstream(path, std::ios::binary).read(image_.data(), size);
         check_header();
     }
 
@@ -75,8 +76,10 @@ private:
     }
     bool holds(std::uint64_t offset, std::uint64_t size) const { return offset + size <= image_.size(); }
 
+    /// libelf hands out pointers into the image, however they are aligned.
+    bool holds_table(std::uint64_t offset, std::uint64_t size) const { return holds(offset, size) && offset % 4 == 0; }
+
     void check_header() {
-        if (!image_.starts_with(ELFMAG)) refuse("is no ELF file; give the firmware as the linker wrote it");
         if (!holds(0, sizeof(Elf32_Ehdr))) refuse_damage("its header");
         if (image_[EI_DATA] != ELFDATA2LSB) refuse("is for a big-endian machine; build it for RV32");
         const int machine = static_cast<std::uint8_t>(image_[18]) | static_cast<std::uint8_t>(image_[19]) << 8;
@@ -90,7 +93,8 @@ private:
         header_ = elf_ ? elf32_getehdr(elf_.get()) : nullptr;
         if (!header_) refuse_damage("its header");
         if (header_->e_type != ET_EXEC) refuse("is an object file or a shared one; link it into a static executable");
-        if (!holds(header_->e_shoff, header_->e_shnum * sizeof(Elf32_Shdr))) refuse_damage("its table of sections");
+        if (!holds_table(header_->e_shoff, header_->e_shnum * sizeof(Elf32_Shdr)))
+            refuse_damage("its table of sections");
         file_.program.entry = header_->e_entry;
         if (header_->e_entry % 2 != 0) refuse_damage("its entry point");
     }
@@ -110,9 +114,7 @@ private:
 
     void read_segments() {
         const Elf32_Phdr* table =
-            holds(header_->e_phoff, header_->e_phnum * sizeof(Elf32_Phdr)) && header_->e_phoff % 4 == 0
-                ? elf32_getphdr(elf_.get())
-                : nullptr;
+            holds_table(header_->e_phoff, header_->e_phnum * sizeof(Elf32_Phdr)) ? elf32_getphdr(elf_.get()) : nullptr;
         if (!table || header_->e_phnum > most_segments) refuse_damage("its table of segments");
         for (const Elf32_Phdr& segment : std::span(table, header_->e_phnum)) {
             if (segment.p_type == PT_INTERP)
@@ -141,7 +143,7 @@ private:
 
     void read_symbols(Elf_Scn* section, const Elf32_Shdr& header) {
         const Elf_Data* data = elf_getdata(section, nullptr);
-        if (!data || header.sh_offset % 4 != 0) refuse_damage("its symbols");
+        if (!data || !holds_table(header.sh_offset, header.sh_size)) refuse_damage("its symbols");
         std::vector<Label> labels;
         for (const Elf32_Sym& symbol :
              std::span(static_cast<const Elf32_Sym*>(data->d_buf), data->d_size / sizeof(Elf32_Sym))) {

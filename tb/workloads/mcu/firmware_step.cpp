@@ -27,7 +27,8 @@ void FirmwareStep::load(const std::filesystem::path& path, const Layout* layout)
     semihost.console = &lab->console();
     write_report_ = add_file("report.csv");
     write_profile_ = add_file("profile.csv");
-    if (const std::optional<int> port = lab->take_debug_port()) debugger_ = std::make_unique<GdbServer>(*port);
+    if (const std::optional<int> port = lab->take_debug_port())
+        debugger_ = std::make_unique<GdbServer>(net::listen_for_gdb(*port));
 }
 
 std::function<void(std::string_view)> FirmwareStep::add_file(const std::string& name) {

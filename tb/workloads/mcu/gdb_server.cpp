@@ -96,38 +96,38 @@ void GdbServer::detach() {
     core_->set_breakpoints({});
     core_->set_watchpoints({});
     std::exchange(core_, nullptr)->attach(nullptr);
-    link_.hang_up();
+    link_->hang_up();
 }
 
 void GdbServer::poll() {
     constexpr int between_looks = 64;  // a look is a system call
-    if (!core_ || ++polls_ % between_looks != 0 || !link_.wants_attention()) return;
+    if (!core_ || ++polls_ % between_looks != 0 || !link_->wants_attention()) return;
     was_interrupted_ = true;
     core_->stop_at_next();
 }
 
 void GdbServer::report_exit(int code) {
     if (!core_) return;
-    link_.send(fmt::format("W{:02x}", code & 0xFF));
+    link_->send(fmt::format("W{:02x}", code & 0xFF));
     detach();
 }
 
 void GdbServer::tell(const std::string& text) {
-    link_.send("O" + to_hex({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}));
+    link_->send("O" + to_hex({reinterpret_cast<const std::uint8_t*>(text.data()), text.size()}));
 }
 
 void GdbServer::take_over(Core& /*core*/, const AddressSpace::Watch* watch) {
     stop_ = std::exchange(was_interrupted_, false) ? "T02" : "T05";
     if (watch) stop_ = fmt::format("T05{}watch:{:x};", !watch->reads ? "" : watch->writes ? "a" : "r", watch->start);
     if (std::exchange(is_connected_, true)) {
-        link_.send(stop_);
-    } else if (!link_.accept()) {
+        link_->send(stop_);
+    } else if (!link_->accept()) {
         return detach();
     }
-    while (const std::optional<std::string> packet = link_.receive()) {
+    while (const std::optional<std::string> packet = link_->receive()) {
         const std::optional<std::string> reply = answer(*packet);
         if (!reply) return;
-        link_.send(*reply);
+        link_->send(*reply);
     }
     detach();
 }
@@ -164,7 +164,7 @@ std::optional<std::string> GdbServer::answer(const std::string& packet) {
             detach();
             return std::nullopt;
         case 'D':
-            link_.send("OK");
+            link_->send("OK");
             detach();
             return std::nullopt;
         default: return "";

@@ -8,8 +8,7 @@ namespace twinbed::mcu {
 /// Lets GDB debug a core: registers, memory, steps, breakpoints and watchpoints. The program waits for it at its entry.
 class GdbServer final : public Debugger, Pinned {
 public:
-    /// Throws InputError.
-    explicit GdbServer(int port) : link_(port) {}
+    explicit GdbServer(std::unique_ptr<net::GdbLink> link) : link_(std::move(link)) {}
 
     void attach(Core& core);
 
@@ -34,7 +33,7 @@ private:
     void resume(std::string_view address, bool steps);
     void detach();
 
-    net::GdbLink link_;
+    std::unique_ptr<net::GdbLink> link_;
     Core* core_ = nullptr;  // while it is attached
     bool is_connected_ = false;
     std::string stop_ = "T05";

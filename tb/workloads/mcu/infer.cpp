@@ -1,10 +1,10 @@
-#include <fstream>
 #include <sstream>
 
 #include <fmt/core.h>
 
 #include "models/core/text.h"
 #include "models/mcu/accelerator.h"
+#include "platforms/inputs.h"
 #include "platforms/library.h"
 #include "tb/os/whole_file.h"
 #include "tb/output/csv.h"
@@ -98,9 +98,7 @@ private:
     }
 
     std::string read_input() const {
-        std::error_code error;
-        const auto size = static_cast<std::int64_t>(std::filesystem::file_size(*input, error));
-        if (error || !std::ifstream(*input)) input.refuse(fmt::format("cannot read '{}'; check its path", *input));
+        const std::int64_t size = input.blamed_for([&] { return size_of_input(*input); });
         if (size != firmware.input_size)
             input.refuse(
                 fmt::format("'{}' has {} bytes, but the model's input, {}, has {}; give the raw tensor in that type",

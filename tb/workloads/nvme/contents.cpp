@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/core/interrupt.h"
+#include "platforms/inputs.h"
 #include "tb/output/files.h"
 #include "tb/workloads/nvme/drive.h"
 
@@ -52,9 +53,7 @@ private:
 
     void prepare() override {
         if (file->empty()) file.refuse("name the 'file' to load");
-        std::error_code error;
-        size = static_cast<std::int64_t>(std::filesystem::file_size(*file, error));
-        if (error || !std::ifstream(*file)) file.refuse(fmt::format("cannot read '{}'; check its path", *file));
+        size = file.blamed_for([&] { return size_of_input(*file); });
         place = name->empty() ? &find_drive().whole() : &find_drive().file(*name, *offset + size);
         require_inside(size);
     }

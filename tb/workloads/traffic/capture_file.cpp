@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 
 #include <fmt/core.h>
 #include <pcap/pcap.h>
 
 #include "models/core/error.h"
 #include "models/ethernet/headers.h"
+#include "platforms/inputs.h"
 
 namespace twinbed {
 namespace {
@@ -38,9 +38,7 @@ const LinkHeader* find_header(int link_type) {
 }
 
 pcap* open_capture(const std::string& path) {
-    std::error_code unreachable;
-    if (!std::filesystem::is_regular_file(path, unreachable))
-        throw InputError(fmt::format("there is no file '{}'; check its path", path));
+    size_of_input(path);  // it is read twice, which a pipe cannot be
     std::array<char, PCAP_ERRBUF_SIZE> error{};
     pcap* file = pcap_open_offline_with_tstamp_precision(path.c_str(), PCAP_TSTAMP_PRECISION_NANO, error.data());
     if (file) return file;
