@@ -1,3 +1,9 @@
+option(TWINBED_FUZZ "Define the target twinbed_fuzz, which tools/fuzz builds with clang" OFF)
+if(TWINBED_FUZZ)
+  add_subdirectory(fuzz)
+  return()
+endif()
+
 find_package(GTest)
 if(GTest_FOUND)
   add_executable(twinbed_tests

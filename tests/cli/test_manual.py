@@ -21,6 +21,7 @@ PROGRAM = r"(twinbed|tools/\w+|build/bin/\S+|cmake|gdb-multiarch|pip|python|ssh|
 # The first pattern that matches says how a command is run. With None, it is not.
 HOW = {
     r"^tools/test": None,  # which this is a part of
+    r"^tools/fuzz": None,  # takes an hour
     r"^(pip|ssh|source)|twinbed\.agent|remote=127.0.0.1:7421": None,  # on machines with cards; see test_agent.py
     r"cublas|measure-gpu|my-gpu": None,  # needs a GPU
     r"mlonmcu": None,  # downloads its models; see test_mlonmcu.py
