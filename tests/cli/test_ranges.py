@@ -111,7 +111,7 @@ def fault_in(twinbed, scenario):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, preexec_fn=limit_memory, **pipes) as process:
         try:
-            for _ in range(int(TIMEOUT / 30 / ENOUGH)):
+            for _ in range(int(TIMEOUT / 5 / ENOUGH)):
                 try:
                     stdout, stderr = process.communicate(timeout=ENOUGH)
                     break
