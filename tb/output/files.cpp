@@ -26,6 +26,10 @@ OutputError failure_of(const std::filesystem::path& file, int error_number, Outp
         explain_write_error(file, error_number, kind == OutputFile::Kind::recording ? how_to_limit : "")};
 }
 
+std::string rough_size(std::uintmax_t bytes) {
+    return format_quantity(static_cast<double>(bytes - bytes % 1024), Unit::size, 3);
+}
+
 /// The recordings of a process fill one disk together.
 class SpaceWatch {
 public:
@@ -44,8 +48,7 @@ public:
         say(
             fmt::format("Warning: the recordings in {} have taken {}, and {} is left on that disk. Ctrl-C ends the run "
                         "and keeps them; then {}.\n",
-                        folder.string(), format_quantity(static_cast<double>(taken_), Unit::size, 3),
-                        format_quantity(static_cast<double>(space.available), Unit::size, 3), how_to_limit));
+                        folder.string(), rough_size(taken_), rough_size(space.available), how_to_limit));
     }
 
 private:

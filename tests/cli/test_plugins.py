@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 
 import pytest
@@ -11,7 +12,7 @@ from installed import call, call_without_checkout, install, path_with
 
 EXAMPLES = ROOT / "docs/examples"
 
-# Beside the examples: a card with registers, a target that never answers, and a name that is taken.
+# Beside the examples: a card with registers, a target that never answers, one that complains, and a name that is taken.
 OTHERS = """
 #include <tlm_utils/simple_target_socket.h>
 #include "models/pcie/card.h"
@@ -32,6 +33,24 @@ struct Mute : pcie::TlmCard {
     tlm_utils::simple_target_socket<Mute> socket{"socket"};
     sc_core::sc_event never;
 };
+struct Noisy : pcie::TlmCard {
+    explicit Noisy(const sc_core::sc_module_name& name) : TlmCard(name, 4_KiB) {
+        socket.register_b_transport(this, &Noisy::serve);
+        attach(socket);
+        if (getenv("UNBOUND")) port.emplace("forgotten");
+    }
+    void serve(tlm::tlm_generic_payload& access, sc_core::sc_time&) {
+        access.set_response_status(tlm::TLM_OK_RESPONSE);
+        if (access.get_address() == 0) SC_REPORT_WARNING("noisy", "getting warm");
+        if (access.get_address() == 4) SC_REPORT_ERROR("noisy", "too hot");
+        sc_assert(access.get_address() != 8);
+        if (access.get_address() == 12) throw std::runtime_error("thrown");
+        if (access.get_address() == 16) sc_core::sc_stop();
+    }
+    tlm_utils::simple_target_socket<Noisy> socket{"socket"};
+    std::optional<tlm_utils::simple_target_socket<Noisy>> port;
+};
+const Models::Add<Noisy> noisy{"noisy", ""};
 const Models::Add<Doubler> doubler{"doubler", ""};
 const Models::Add<Mute> mute{"mute", ""};
 const Models::Add<Mute> taken{getenv("TAKEN") ? getenv("TAKEN") : "mute", ""};
@@ -153,6 +172,20 @@ def test_a_card_with_registers_and_a_target_that_never_answers(twinbed, built):
     result = twinbed.play(steps, None, "--plugin", built / "libothers.so", platform=platform, code=1)
     assert result["out"] == 42
     assert "does not answer an access at 0x8" in result.finding("aborted")["message"]
+
+
+@pytest.mark.parametrize(
+    ("offset", "words"),
+    [(0, None), (4, "noisy: too hot"), (8, "!= 8"), (12, "thrown"), (16, "sc_stop"), (None, "card.forgotten")],
+)
+def test_what_a_model_reports_through_systemc_comes_in_plain_words(twinbed, built, monkeypatch, offset, words):
+    if offset is None:
+        monkeypatch.setenv("UNBOUND", "1")
+    scenario = twinbed.scenario([{"read": f"card.bar.{offset or 0}"}], {"components": {"card": {"model": "noisy"}}})
+    process = twinbed.call("run", scenario, "--plugin", built / "libothers.so", "--json", code=int(bool(words)))
+    messages = [finding["message"] for finding in json.loads(process.stdout)["findings"]]
+    assert not re.search(r"\([EWFI]\d+\)", process.stdout + process.stderr)
+    assert words in messages[0] if words else not messages and "Warning: noisy: getting warm" in process.stderr
 
 
 def test_wrong_plugins_are_refused(twinbed, built, monkeypatch):
