@@ -122,7 +122,8 @@ void OutputFolder::commit(const std::vector<std::string>& others) {
         }
     }
     std::vector<fs::path> written(fs::directory_iterator(work_), {});
-    std::ranges::partition(written, [&](const fs::path& file) { return file.filename() != files_.front(); });
+    std::partition(written.begin(), written.end(),
+                   [&](const fs::path& file) { return file.filename() != files_.front(); });
     for (const fs::path& file : written) {
         const fs::path place = path_ / file.filename();
         require(std::rename(file.c_str(), place.c_str()) == 0, place);

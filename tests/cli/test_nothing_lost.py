@@ -94,6 +94,8 @@ def commands(twinbed):
 
 @pytest.mark.parametrize("kind", ["recordings", "buffer", "fio log", "guest", "sweep", "calibrate", "compare"])
 def test_a_full_or_read_only_disk_leaves_the_earlier_result(twinbed, disk, kind):
+    if SANITIZED and kind == "calibrate":
+        pytest.skip("hundreds of runs; compare writes its files in the same way")
     out = disk.path / "out"
     command = [*commands(twinbed)[kind](), "--out", out, "--overwrite"]
     twinbed.call(*command)

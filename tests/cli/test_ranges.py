@@ -168,6 +168,7 @@ def test_a_byte_a_picosecond_and_a_table_of_one_entry_work(twinbed, scenario, se
     assert twinbed.run(scenario, settings).status == "passed"
 
 
+@pytest.mark.skipif(SANITIZED, reason="the declarations are the same in both builds")
 def test_the_bases_reach_every_range(twinbed):
     reached = {change.label for base in BASES for change in first_run(twinbed, base)[1]}
     wanted = {f"{owner}.{name}" for owner in reference().keys() - NEED_PEERS for name, _ in ends(owner)}
