@@ -68,20 +68,21 @@ std::string header(Window shown) {
 
 }  // namespace
 
-std::string make_gtkwave_view(const std::filesystem::path& view, const std::vector<Signal>& signals, Window recorded) {
+std::string make_gtkwave_view(const WaveView& view, const std::vector<Signal>& signals, Window recorded) {
     std::vector<const Signal*> changed;
     for (const Signal& signal : signals) {
         if (signal.first_change != Time::never()) changed.push_back(&signal);
     }
     std::ranges::stable_sort(changed, {}, &Signal::first_change);
-    std::vector<Group> groups = read_groups(view);
+    std::vector<Group> groups = read_groups(view.file);
     fill(groups, changed);
-    if (groups.empty() && !changed.empty()) groups = {{"Signals that changed", {}, changed}};
+    if ((groups.empty() || view.shows_rest) && !changed.empty())
+        groups.push_back({groups.empty() ? "Signals that changed" : "Other signals", {}, changed});
 
     // Otherwise it opens on the first microseconds of the first group's activity.
     const Time start =
         std::max(groups.empty() ? Time{} : groups.front().signals.front()->first_change - 300_ns, Time{});
-    std::string text = header(shows_all(view) ? recorded : Window{start, start + 1700_ns});
+    std::string text = header(shows_all(view.file) ? recorded : Window{start, start + 1700_ns});
     for (const Group& group : groups) {
         text += fmt::format("{}\n-{}\n", as_comment, group.title);
         for (const Signal* signal : group.signals) {

@@ -45,12 +45,12 @@ void check_pattern(const Platform& platform, const std::string& pattern) {
 }
 
 /// The family is the folder that a scenario is in, or the first word of a served platform's name. A scenario of the
-/// user's gets the first shipped view.
-std::filesystem::path view_for(const std::string& scenario) {
+/// user's gets the first shipped view, and then the rest, since that view knows none of the user's own models.
+WaveView view_for(const std::string& scenario) {
     const std::filesystem::path folder = data_folder() / "waveforms";
     const std::filesystem::path own = folder / (scenario.substr(0, scenario.find_first_of("/-")) + ".gtkw");
     std::error_code unreachable;
-    return std::filesystem::exists(own, unreachable) ? own : folder / "vnx.gtkw";
+    return std::filesystem::exists(own, unreachable) ? WaveView{own} : WaveView{folder / "vnx.gtkw", true};
 }
 
 }  // namespace

@@ -62,8 +62,14 @@ private:
     TimeOrder<Change> changes_{[this](const Change& change) { apply(change); }};
 };
 
+/// A GTKWave save file whose signal names may hold * and ?.
+struct WaveView {
+    std::filesystem::path file;
+    bool shows_rest = false;  ///< whether the signals that it does not name follow
+};
+
 /// Writes wave.vcd, and beside it wave.gtkw from the view of the scenario's family.
-std::unique_ptr<SignalWriter> make_vcd_writer(const std::filesystem::path& folder, const std::filesystem::path& view);
+std::unique_ptr<SignalWriter> make_vcd_writer(const std::filesystem::path& folder, const WaveView& view);
 
 /// Writes timeline.json in the Trace Event format, which Perfetto opens.
 std::unique_ptr<SignalWriter> make_timeline_writer(const std::filesystem::path& folder);

@@ -35,7 +35,7 @@ std::vector<std::string> split_path(const std::string& path) {
 
 class VcdWriter final : public SignalWriter {
 public:
-    VcdWriter(const std::filesystem::path& folder, std::filesystem::path view)
+    VcdWriter(const std::filesystem::path& folder, WaveView view)
         : file_(folder / "wave.vcd", OutputFile::Kind::recording), view_(std::move(view)) {}
 
     void begin(Time time, const std::vector<Signal>& signals) override {
@@ -123,7 +123,7 @@ private:
     }
 
     OutputFile file_;
-    std::filesystem::path view_;
+    WaveView view_;
     std::vector<std::string> codes_;
     std::string text_;
     Time first_time_;
@@ -132,7 +132,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<SignalWriter> make_vcd_writer(const std::filesystem::path& folder, const std::filesystem::path& view) {
+std::unique_ptr<SignalWriter> make_vcd_writer(const std::filesystem::path& folder, const WaveView& view) {
     return std::make_unique<VcdWriter>(folder, view);
 }
 

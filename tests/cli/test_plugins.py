@@ -102,6 +102,14 @@ def test_the_example_is_under_100_lines():
     assert sum(len(file.read_text().splitlines()) for file in (EXAMPLES / "uppercase").glob("*.*")) < 100
 
 
+def test_the_public_headers_are_installed(built):
+    page = next((ROOT / "docs").rglob("compatibility.md")).read_text()
+    (headers,) = built.glob("*/include/twinbed")
+    rows = re.findall(r"^\| `(\S+/)` \| (.*) \|$", page, re.M)
+    named = [headers / folder / name for folder, names in rows for name in re.findall(r"`(\w+\.h)`", names)]
+    assert len(named) >= 19 and all(header.exists() for header in named)
+
+
 def test_the_installed_program_runs_the_example(built, shout, tmp_path):
     (program,) = built.glob("*/bin/twinbed")
     said = call_without_checkout(program, *shout[1:], "run", shout[0], cwd=tmp_path).stdout
