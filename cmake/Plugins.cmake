@@ -1,6 +1,6 @@
 # What a plugin is built against: the headers, and the program's own symbols. Sets twinbed_headers.
 
-# These are a lasting promise, and docs/compatibility.md lists them. Those that they include are installed with them.
+# These are a lasting promise (docs/reference/compatibility.md). Those that they include are installed with them.
 set(pending
   models/alveo/kernel.h
   models/core/calendar.h

@@ -10,8 +10,8 @@
 namespace twinbed {
 
 /// The state of all models at one instant, as far as it matters to steady traffic. Each part says how its numbers
-/// behave from one period to the next, and the snapshot holds them to that against an earlier one. docs/fast-forward.md
-/// says why that is enough. Every `why` completes "<this model> ...".
+/// behave from one period to the next, and the snapshot holds them to that against an earlier one.
+/// docs/reference/fast-forward.md says why that is enough. Every `why` completes "<this model> ...".
 class Snapshot {
 public:
     /// Why the traffic does not count as steady.

@@ -6,7 +6,7 @@
 #include "models/core/resource.h"
 
 // AXI4-Stream ports, one packet at a time: data, last, dest, user and backpressure. Both ends share a clock and count
-// its cycles. A packet's cycle is that of its first beat. docs/models.md is the guide.
+// its cycles. A packet's cycle is that of its first beat. docs/reference/plugins.md is the guide.
 
 namespace twinbed {
 

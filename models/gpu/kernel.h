@@ -6,7 +6,7 @@
 #include "models/core/sparse_memory.h"
 #include "models/gpu/chip.h"
 
-// A kernel is a function that computes, and a model of what that costs. docs/models.md is the guide.
+// A kernel is a function that computes, and a model of what that costs. docs/reference/plugins.md is the guide.
 
 namespace twinbed::gpu {
 

@@ -10,7 +10,7 @@ namespace twinbed::bridge {
 
 class Gate;
 
-/// A bridge's time policy. docs/bridges.md explains both.
+/// A bridge's time policy. docs/co-simulation.md explains both.
 struct Timing : Scope {
     Timing(Scope* scope, Time usual_settle)
         : Scope(scope),

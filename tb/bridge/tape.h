@@ -11,7 +11,7 @@
 namespace twinbed::bridge {
 
 /// A run's dealings with the outside: all that came in, with its simulated time, and a digest of all that went out.
-/// docs/bridges.md gives the format. Each bridge has a channel.
+/// docs/co-simulation.md gives the format. Each bridge has a channel.
 class Tape : Pinned {
 public:
     static constexpr const char* file_name = "bridges.rec";

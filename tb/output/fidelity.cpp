@@ -17,7 +17,7 @@ constexpr const char* fidelity_preamble = R"(# Fidelity
 
 `twinbed validate --markdown` generates this page, by replaying every measurement that others have published of the
 modelled hardware. The tests fail if a figure here changes. twinbed has not run beside a real card, NIC, drive or board.
-[Assumptions](assumptions.md) says what is fitted, assumed and left out.
+[Assumptions](reference/assumptions.md) says what is fitted, assumed and left out.
 
 A *fitted* figure has set a parameter, and shows only that the model can match it. A *predicted* one has not. Where a row
 names `compute=off` or fewer packets, the run was shortened in a way that does not change its figure.

@@ -15,7 +15,7 @@ enum class Status { passed, failed, stalled, interrupted };
 
 const char* name_of(Status status);
 
-/// Everything that a run has found out. docs/results.md describes it as result.json holds it.
+/// Everything that a run has found out. docs/reference/results.md describes it as result.json holds it.
 struct Result {
     struct Figure {
         std::string name;

@@ -6,7 +6,7 @@
 namespace twinbed {
 
 /// Where the time of a workload's jobs goes. A job is a chain of stages, and each stage is put down to the resource
-/// that limited it. docs/testbed.md gives the rule. The workload has the models follow its jobs' data.
+/// that limited it. docs/reference/testbed.md gives the rule. The workload has the models follow its jobs' data.
 class CriticalPath : public Declaration {
 public:
     /// The three times add up to that of the stage.

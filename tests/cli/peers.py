@@ -1,4 +1,4 @@
-"""Real programs at the other end of a bridge. The protocol's client is written from docs/protocol.md alone."""
+"""Real programs at the other end of a bridge. The protocol's client is written from its page in the manual alone."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""Input past a limit of docs/limits.md is refused, in little memory, and so is what is no file."""
+"""Input past a limit of docs/reference/limits.md is refused, in little memory, and so is what is no file."""
 
 import json
 import os

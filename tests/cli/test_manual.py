@@ -57,12 +57,15 @@ BEFORE = {
 }
 
 
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
 def commands_of(page):
     """Its indented lines that start with a program, and its Python that needs no notebook."""
-    text = page.read_text().replace("\\\n", "")
-    lines = re.findall(r"^    (\S.*)", re.sub(r"```.*?```", "", text, flags=re.S), re.M)
+    lines = re.findall(r"^    (\S.*)", prose_of(page).replace("\\\n", ""), re.M)
     commands = [re.sub(r" +# .*", "", line) for line in lines if re.match(PROGRAM, line)]
-    scripts = [code for code in re.findall(r"```python\n(.*?)```", text, re.S) if "current()" not in code]
+    scripts = [code for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S) if "current()" not in code]
     return commands + [shlex.join([sys.executable, "-c", code]) for code in scripts]
 
 
@@ -125,7 +128,7 @@ def anchors(page):
 def test_every_link_leads_somewhere_and_every_page_is_linked():
     linked = {ROOT / "README.md"}
     for page in PAGES:
-        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
             target = (page.parent / path).resolve() if path else page
             assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {path}#{anchor}"
             linked.add(target)

@@ -119,7 +119,7 @@ int reference_command() {
         "# Reference\n\n`twinbed reference` generates this page from the declarations, and `twinbed describe NAME` "
         "shows one "
         "section of it.\nA *live* parameter can be changed by a fault or a `set` step. "
-        "[assumptions.md](assumptions.md) "
+        "[assumptions.md](reference/assumptions.md) "
         "explains "
         "the origins.\n";
     for (const std::string& name : Models::names()) text += describe_model(name).markdown();

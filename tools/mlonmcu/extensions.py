@@ -1,4 +1,4 @@
-"""Adds the target `twinbed` to MLonMCU. Copy this file to its plugins folder; see docs/mlonmcu.md."""
+"""Adds the target `twinbed` to MLonMCU. Copy this file to its plugins folder; see docs/reference/mlonmcu.md."""
 
 import json
 import shutil

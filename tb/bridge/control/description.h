@@ -4,7 +4,7 @@
 
 #include "tb/workloads/device.h"
 
-// The reply to hello, as docs/protocol.md gives it.
+// The reply to hello, as docs/reference/protocol.md gives it.
 
 namespace twinbed {
 class Platform;

@@ -6,7 +6,7 @@
 
 #include "tb/bridge/net/transport.h"
 
-// The control protocol's messages, as docs/protocol.md gives them. Hosts are little-endian, as the protocol is.
+// The messages of docs/reference/protocol.md. Hosts are little-endian, as the protocol is.
 
 namespace twinbed::control {
 

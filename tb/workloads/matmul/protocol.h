@@ -7,7 +7,7 @@
 
 #include "models/core/param.h"
 
-// The wire format of the matrix service. docs/matrix-service.md has it as a table.
+// The wire format of the matrix service. docs/reference/matrix-service.md has it as a table.
 
 namespace twinbed::matmul {
 

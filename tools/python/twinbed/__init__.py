@@ -1,4 +1,4 @@
-"""Runs twinbed's scenarios, and drives its platforms, from Python. The manual is docs/python.md.
+"""Runs twinbed's scenarios, and drives its platforms, from Python. The manual is docs/reference/python.md.
 
 Importing this needs the standard library alone, because the launcher starts before NumPy is installed.
 """

@@ -1,4 +1,4 @@
-"""The control protocol's messages, as docs/protocol.md defines them, and a socket whose every wait has a deadline."""
+"""The messages of docs/reference/protocol.md, and a socket whose every wait has a deadline."""
 
 from __future__ import annotations
 
