@@ -84,9 +84,4 @@ void TlmCard::serve(Access& access) {
     busy_.set(Simulation::now(), 0);
 }
 
-tlm::tlm_sync_enum TlmCard::nb_transport_bw(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
-                                            sc_core::sc_time& /*delay*/) {
-    return tlm::TLM_COMPLETED;
-}
-
 }  // namespace twinbed::pcie

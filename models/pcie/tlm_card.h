@@ -12,7 +12,7 @@ namespace twinbed::pcie {
 /// A PCIe card whose BAR leads to any TLM-2.0 target of the base protocol. Steps reach it as CARD.bar.OFFSET.
 /// The target is called from a thread of its own, so it may call wait().
 /// Not modelled: interrupts, DMA by the target, and access by other devices.
-class TlmCard : public Model, tlm::tlm_bw_transport_if<> {
+class TlmCard : public Model {
 public:
     struct Access {
         Transfer::Command command;
@@ -39,7 +39,7 @@ protected:
     template <unsigned Width>
     void attach(tlm::tlm_base_target_socket_b<Width>& target) {
         auto socket = std::make_shared<tlm::tlm_initiator_socket<Width>>("bar");
-        socket->bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+        socket->bind(backward_);
         socket->bind(target);
         target_ = [socket] { return socket->operator->(); };
     }
@@ -48,12 +48,17 @@ protected:
     std::string waiting_for() const override;
 
 private:
+    /// A socket must have this, though a target that gets only b_transport has nothing to say to it.
+    struct Backward : tlm::tlm_bw_transport_if<> {
+        tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                                           sc_core::sc_time& /*delay*/) override {
+            return tlm::TLM_COMPLETED;
+        }
+        void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
+    };
+
     void serve_accesses();
     void serve(Access& access);
-
-    tlm::tlm_sync_enum nb_transport_bw(tlm::tlm_generic_payload& payload, tlm::tlm_phase& phase,
-                                       sc_core::sc_time& delay) override;
-    void invalidate_direct_mem_ptr(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) override {}
 
     Endpoint endpoint_;
     Param<Time> patience_{
@@ -68,6 +73,7 @@ private:
     Probe data_{this, "data", 32, "Its first word"};
 
     Bytes window_;
+    Backward backward_;
     std::function<tlm::tlm_fw_transport_if<>*()> target_;  // which is known only after elaboration
     std::deque<std::shared_ptr<Access>> waiting_;
     sc_core::sc_event arrived_;

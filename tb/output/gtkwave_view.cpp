@@ -66,6 +66,15 @@ std::string header(Window shown) {
         shown.from.ps, zoom, replace_all(std::string(26, 'x'), "x", "-1 "));
 }
 
+/// GTKWave shows only what follows a name's last dot, so each signal gets an alias without dots.
+std::string lines_for(const Signal& signal) {
+    const std::string range = signal.bits == 1 ? "" : fmt::format("[{}:0]", signal.bits - 1);
+    const bool is_word = signal.path.ends_with(".address") || signal.path.ends_with(".data");
+    const char* as_number = signal.bits == 1 ? as_bit : is_word ? as_hex : as_decimal;
+    return fmt::format("{}\n+{{{}}} {}{}\n", signal.track ? as_text : as_number, replace_all(signal.path, ".", "/"),
+                       signal.path, range);
+}
+
 }  // namespace
 
 std::string make_gtkwave_view(const WaveView& view, const std::vector<Signal>& signals, Window recorded) {
@@ -85,14 +94,7 @@ std::string make_gtkwave_view(const WaveView& view, const std::vector<Signal>& s
     std::string text = header(shows_all(view.file) ? recorded : Window{start, start + 1700_ns});
     for (const Group& group : groups) {
         text += fmt::format("{}\n-{}\n", as_comment, group.title);
-        for (const Signal* signal : group.signals) {
-            // GTKWave shows only what follows a name's last dot, so each signal gets an alias without dots.
-            const std::string range = signal->bits == 1 ? "" : fmt::format("[{}:0]", signal->bits - 1);
-            const bool is_word = signal->path.ends_with(".address") || signal->path.ends_with(".data");
-            const char* as_number = signal->bits == 1 ? as_bit : is_word ? as_hex : as_decimal;
-            text += fmt::format("{}\n+{{{}}} {}{}\n", signal->track ? as_text : as_number,
-                                replace_all(signal->path, ".", "/"), signal->path, range);
-        }
+        for (const Signal* signal : group.signals) text += lines_for(*signal);
     }
     return text;
 }
