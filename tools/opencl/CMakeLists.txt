@@ -33,11 +33,14 @@ add_library(twinbed_opencl MODULE
   icd/transfers.cpp
   icd/twin.cpp
   ../../models/core/error.cpp
+  ../../models/core/quantity.cpp
   ../../models/core/text.cpp
+  ../../platforms/inputs.cpp
   ../../tb/bridge/control/client.cpp
   ../../tb/bridge/control/wire.cpp
   ../../tb/bridge/net/address.cpp
   ../../tb/os/process.cpp
+  ../../tb/os/text_file.cpp
 )
 target_include_directories(twinbed_opencl PRIVATE ${PROJECT_SOURCE_DIR} ${OPENCL_INCLUDE})
 target_link_libraries(twinbed_opencl PRIVATE
