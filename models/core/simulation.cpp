@@ -33,7 +33,12 @@ void tell_asan_of_the_main_stack() {
 }
 
 void run_kernel(Time duration, sc_core::sc_starvation_policy policy = sc_core::SC_RUN_TO_TIME) {
-    sc_core::sc_start(to_kernel(duration), policy);
+    try {
+        sc_core::sc_start(to_kernel(duration), policy);
+    } catch (...) {  // what a foreign module's thread has thrown
+        tell_asan_of_the_main_stack();
+        throw;
+    }
     tell_asan_of_the_main_stack();
 }
 
