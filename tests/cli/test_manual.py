@@ -120,6 +120,12 @@ def test_its_commands_work(page, prefix, own_files, tmp_path):
     call(*own_network(), "bash", "-c", script, cwd=tmp_path, **variables)
 
 
+def test_the_readme_quotes_what_its_first_command_prints(prefix, tmp_path):
+    quoted = re.findall(r"^    (rtt\..*)", (ROOT / "README.md").read_text(), re.M)
+    printed = call(prefix / "bin/twinbed", "run", "vnx/rtt", cwd=tmp_path).stdout
+    assert quoted and set(quoted) <= {line.strip() for line in printed.splitlines()}
+
+
 def anchors(page):
     titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
