@@ -25,6 +25,7 @@ twinbed_layer(tb
     bridge/remote/remote_card.cpp
     bridge/remote/shadowed_card.cpp
     bridge/tape.cpp
+    os/line_reader.cpp
     os/process.cpp
     os/text_file.cpp
     output/csv.cpp

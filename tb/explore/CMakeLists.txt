@@ -7,6 +7,7 @@ twinbed_layer(explore
     calibrate/sensitivity.cpp
     compare/compare.cpp
     compare/differences.cpp
+    compare/distribution.cpp
     compare/side.cpp
     json.cpp
     measured/header.cpp

@@ -12,22 +12,34 @@
 namespace twinbed::explore {
 namespace {
 
-/// The library copies values by recursion.
-void refuse_deep_json(const std::filesystem::path& file) {
-    constexpr int deepest = 512;
-    int depth = 0;
-    bool in_text = false;
-    bool is_escaped = false;
-    scan_file(file, [&](std::string_view chunk) {
-        for (const char letter : chunk) {
-            if (std::exchange(is_escaped, letter == '\\' && !is_escaped)) continue;
-            in_text ^= letter == '"';
-            if (in_text) continue;
-            if (letter == ']' || letter == '}') --depth;
-            if ((letter == '[' || letter == '{') && ++depth > deepest)
-                throw InputError({file.string()},
-                                 fmt::format("nested more than {} levels deep; is it the right file?", deepest));
+/// Follows the levels of a text that comes in pieces. They need a limit, since the library copies values by recursion.
+class Nesting {
+public:
+    static constexpr int deepest = 512;
+
+    bool gets_too_deep(std::string_view piece) {
+        for (const char letter : piece) {
+            if (std::exchange(is_escaped_, letter == '\\' && !is_escaped_)) continue;
+            in_text_ ^= letter == '"';
+            if (in_text_) continue;
+            if (letter == ']' || letter == '}') --depth_;
+            if ((letter == '[' || letter == '{') && ++depth_ > deepest) return true;
         }
+        return false;
+    }
+
+private:
+    int depth_ = 0;
+    bool in_text_ = false;
+    bool is_escaped_ = false;
+};
+
+void refuse_deep_json(const std::filesystem::path& file) {
+    Nesting nesting;
+    scan_file(file, [&](std::string_view piece) {
+        if (nesting.gets_too_deep(piece))
+            throw InputError({file.string()},
+                             fmt::format("nested more than {} levels deep; is it the right file?", Nesting::deepest));
     });
 }
 
@@ -77,6 +89,10 @@ Json read_json(const std::filesystem::path& file, const Words& skipped) {
     };
     // With a callback the parser is slow on long arrays.
     return Json::parse(read_whole_file(file).value_or(""), skipped.empty() ? Json::parser_callback_t() : keeps, false);
+}
+
+Json parse_stored(std::string_view text) {
+    return Nesting().gets_too_deep(text) ? Json() : Json::parse(text, nullptr, false);
 }
 
 Json read_stored(const std::filesystem::path& file) {

@@ -20,6 +20,9 @@ inline constexpr int stored_format = 1;
 /// Leaves out the top-level keys in `skipped`. The result is no object if the file is missing or damaged.
 Json read_json(const std::filesystem::path& file, const Words& skipped = {});
 
+/// The result is no object if the text is damaged or nested too deep.
+Json parse_stored(std::string_view text);
+
 /// Throws InputError for a file that is damaged, past the limits or of a later format.
 Json read_stored(const std::filesystem::path& file);
 

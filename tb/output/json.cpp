@@ -231,7 +231,9 @@ std::vector<std::string> list_differences(const std::filesystem::path& file, con
     }
     return keys;
 }
+
 std::vector<std::string> read_file_names(const std::filesystem::path& file) {
+    if (std::error_code missing; !std::filesystem::is_regular_file(file, missing)) return {};  // a pipe would block
     try {
         // Keeping the counters of a large platform in order would take seconds.
         const auto is_wanted = [](int depth, Json::parse_event_t event, const Json& key) {

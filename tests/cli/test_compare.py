@@ -6,6 +6,7 @@ import io
 import json
 import math
 import random
+import shutil
 
 import pytest
 from conftest import Twinbed
@@ -97,6 +98,39 @@ def test_measured_samples_are_compared_as_a_distribution(twinbed, runs):
     for measured in file, runs[0].folder / "rtt.csv":
         assert figures(compare(twinbed, runs[0].folder, measured, "--tolerance", "0"))["rtt.distance"]["b"] == 0
     compare(twinbed, runs[1].folder, file, "--tolerance", "0", code=1)
+
+
+def with_samples(twinbed, run, edit):
+    folder = shutil.copytree(run.folder, twinbed.folder / "edited")
+    (folder / "rtt.csv").write_bytes(edit((folder / "rtt.csv").read_bytes()))
+    return folder
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text.replace(b"\n", b"\r\n"),
+        lambda text: b"\xef\xbb\xbf" + text,
+        lambda text: text + b"\n \n",
+        lambda text: text.rstrip(),
+    ],
+    ids=["crlf", "bom", "blank lines", "no last line end"],
+)
+def test_samples_that_an_editor_has_saved_are_the_same_samples(twinbed, runs, edit):
+    comparison = compare(twinbed, runs[0].folder, with_samples(twinbed, runs[0], edit))
+    assert figures(comparison)["rtt.distance"]["b"] == 0
+
+
+@pytest.mark.parametrize("row", [b"7,x,y", b"7,308", b"7,nan,1", b"7,308,1054,8"])
+def test_a_damaged_row_is_no_sample(twinbed, runs, row):
+    edited = with_samples(twinbed, runs[0], lambda text: text + row)
+    assert f"rtt.csv:1002: '{row.decode()}' is not" in refusal(twinbed, "compare", runs[0].folder, edited)
+
+
+def test_samples_that_cannot_be_compared_are_named(twinbed, runs):
+    edited = with_samples(twinbed, runs[0], lambda text: text.replace(b",", b";"))
+    for sides in (runs[0].folder, edited), (edited, runs[0].folder):
+        assert f"{edited} has no samples in rtt.csv" in " ".join(compare(twinbed, *sides)["notes"])
 
 
 def test_two_sweeps_are_compared_point_by_point(twinbed, swept):

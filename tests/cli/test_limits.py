@@ -3,11 +3,12 @@
 import json
 import os
 import resource
+import shutil
 import subprocess
 
 import pytest
 from frames import Record, pcap
-from helpers import SANITIZED, TIMEOUT
+from helpers import ROOT, SANITIZED, TIMEOUT
 
 HEAD = "twinbed: 1\nplatform: alveo-pair\n"
 FIO = "run nvme/fio --set job="
@@ -108,6 +109,42 @@ def test_what_is_too_large_or_no_file(lab, name):
     (lab.folder / "folder").mkdir()
     for path in "/dev/zero", "pipe", "folder":
         assert path in refused(lab, command + path)
+
+
+@pytest.fixture
+def stored(twinbed):
+    shutil.copytree(ROOT / "tests/compatibility/format-1", twinbed.folder, dirs_exist_ok=True)
+    return twinbed
+
+
+@pytest.mark.parametrize(
+    ("name", "command"), [("result/rtt.csv", "compare result result"), ("sweep/journal.jsonl", "sweep sweep")]
+)
+def test_a_stored_file_with_an_endless_line_or_that_is_no_file(stored, name, command):
+    file = stored.folder / name
+    lines = file.read_text().count("\n")
+    os.truncate(file, 3 << 30)
+    assert f"{file.name}:{lines + 1}: this line is longer than 16 MiB" in refused(stored, command)
+    assert file.stat().st_size == 3 << 30
+    file.unlink()
+    os.mkfifo(file)
+    assert "is a pipe" in refused(stored, command)
+
+
+def test_a_run_whose_line_in_the_journal_is_nested_too_deep_is_done_again(stored):
+    file = stored.folder / "sweep/journal.jsonl"
+    whole = file.read_text().splitlines()
+    file.write_text(file.read_text().replace('"details":{', '"details":{"a":' + "[" * 10**6 + "]" * 10**6 + ",", 1))
+    stored.call("sweep", "sweep")
+    (added,) = file.read_text().splitlines()[len(whole) :]
+    assert json.loads(added)["run"] == json.loads(whole[0])["run"]
+
+
+def test_a_pipe_in_the_place_of_a_result_is_overwritten(twinbed):
+    (twinbed.folder / "out").mkdir()
+    os.mkfifo(twinbed.folder / "out/result.json")
+    twinbed.call("run", "pcie/dma", "--set", "transfers=2", "--out", "out", "--overwrite")
+    assert (twinbed.folder / "out/result.json").is_file()
 
 
 def test_a_scenario_may_come_through_a_pipe(twinbed):

@@ -127,10 +127,20 @@ void Differences::compare(const Record& first, const Record& second) {
     }
     compare_distributions(first, second);
     if (first_.kind != Side::Kind::run || second_.kind != Side::Kind::run) return;
+    note_lone_distributions(first, second, second_);
+    note_lone_distributions(second, first, first_);
     std::map<std::string, std::pair<double, double>> counters;  // one that is missing has counted nothing
     for (const auto& [name, count] : first.counters) counters[name].first = count;
     for (const auto& [name, count] : second.counters) counters[name].second = count;
     for (const auto& [name, counts] : counters) add("counter", name, Unit::count, counts.first, counts.second);
+}
+
+void Differences::note_lone_distributions(const Record& record, const Record& other, const Side& other_side) {
+    for (const auto& entry : record.distributions) {
+        if (!other.distributions.contains(entry.first))
+            notes.push_back(fmt::format("{} has no samples in {}.csv as twinbed writes them, so they are not compared.",
+                                        other_side.name, entry.first));
+    }
 }
 
 void Differences::compare_distributions(const Record& first, const Record& second) {

@@ -1,7 +1,5 @@
 #include "tb/explore/compare/side.h"
 
-#include <fstream>
-
 #include <fmt/core.h>
 
 #include "models/core/text.h"
@@ -39,25 +37,6 @@ std::map<std::string, std::string> configuration_of(const Json& config) {
     return flat;
 }
 
-/// Empty unless it is a file of samples, as write_csv() makes them.
-Distribution read_samples(const std::filesystem::path& file) {
-    Distribution samples;
-    if (std::error_code missing; !std::filesystem::is_regular_file(file, missing)) return samples;
-    std::ifstream stream(file);
-    std::string line;
-    if (!std::getline(stream, line) || line != "sample,cycles,ns") return samples;
-    double all_cycles = 0;
-    double all_seconds = 0;
-    while (std::getline(stream, line)) {
-        const double cycles = std::strtod(line.c_str() + line.find(',') + 1, nullptr);
-        samples.add(cycles);
-        all_cycles += cycles;
-        all_seconds += 1e-9 * std::strtod(line.c_str() + line.rfind(',') + 1, nullptr);
-    }
-    if (all_cycles > 0) samples.seconds_per_cycle = all_seconds / all_cycles;
-    return samples;
-}
-
 bool is_whole(double value) { return value == std::round(value); }
 
 void add_known_setting(Side& side, const std::string& name, const std::string& value) {
@@ -78,8 +57,10 @@ Side read_run(const std::string& name, const std::filesystem::path& file, const 
     for (const std::string written : result.at("host").at("files")) {
         const std::filesystem::path samples = file.parent_path() / written;
         if (samples.extension() != ".csv") continue;
-        if (!is_there(samples))
+        if (!is_there(samples)) {
             side.notes.push_back(fmt::format("{} is missing, so it is not compared.", samples.string()));
+            continue;
+        }
         Distribution distribution = read_samples(samples);
         if (distribution.total == 0) continue;
         record.distributions[samples.stem()] = std::move(distribution);
@@ -142,29 +123,6 @@ bool add_sample(const Figure& figure, const Record& twin, Record& record) {
 }
 
 }  // namespace
-
-void Distribution::add(double cycles) {
-    ++counts[cycles];
-    ++total;
-}
-
-double Distribution::quantile(double share) const {
-    std::int64_t seen = 0;
-    for (const auto& [value, count] : counts) {
-        if (static_cast<double>(seen += count) >= share * static_cast<double>(total)) return value;
-    }
-    return counts.rbegin()->first;
-}
-
-double Distribution::distance_to(const Distribution& other) const {
-    std::map<double, std::int64_t> surplus;  // in whole numbers, so that equal shares give exactly 0
-    for (const auto& [value, count] : counts) surplus[value] += count * other.total;
-    for (const auto& [value, count] : other.counts) surplus[value] -= count * total;
-    std::int64_t gap = 0;
-    std::int64_t widest = 0;
-    for (const auto& entry : surplus) widest = std::max(widest, std::abs(gap += entry.second));
-    return static_cast<double>(widest) / static_cast<double>(total * other.total);
-}
 
 std::optional<std::string> Side::setting(const Record& record, const std::string& key) const {
     if (record.settings.contains(key)) return record.settings.at(key);

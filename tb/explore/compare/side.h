@@ -1,23 +1,9 @@
 #pragma once
 
+#include "tb/explore/compare/distribution.h"
 #include "tb/explore/measured/measurements.h"
 
 namespace twinbed::explore {
-
-/// How often each number of clock cycles occurred.
-struct Distribution {
-    std::map<double, std::int64_t> counts;
-    std::int64_t total = 0;
-    double seconds_per_cycle = 0;
-
-    void add(double cycles);
-
-    /// The least value with at least this share of the samples at or below it.
-    double quantile(double share) const;
-
-    /// Kolmogorov and Smirnov's: the largest gap between the shares of the two that are at or below any value.
-    double distance_to(const Distribution& other) const;
-};
 
 /// A run, a point of a sweep, or the measurements of one configuration.
 struct Record {

@@ -1,11 +1,12 @@
 #include "tb/explore/sweep/journal.h"
 
-#include <fstream>
+#include <utility>
 
 #include <fcntl.h>
 #include <fmt/core.h>
 
 #include "models/core/error.h"
+#include "tb/os/line_reader.h"
 #include "tb/output/files.h"
 
 namespace twinbed::explore {
@@ -27,20 +28,24 @@ Journal::Journal(const std::filesystem::path& folder)
         if (is_locked_by_another(*file_))
             throw InputError(fmt::format("another sweep is at work in {}; wait for it, or end it", folder.string()));
     };
-    std::ifstream stream(path_, std::ios::binary);
-    lock();
-    for (std::string line; std::getline(stream, line) && !stream.eof(); end_ += std::ssize(line) + 1) {
-        try {
-            const Json json = Json::parse(line);
-            const Line place{end_, static_cast<std::uint32_t>(line.size()), read_outcome(json).has_result()};
-            lines_[json.at("run")] = place;
-        } catch (const Json::exception&) {
-            continue;  // which only means that its run is done again
-        }
+    {
+        LineReader lines(path_);
+        lock();
+        for (auto line = lines.next(); line && !lines.was_cut_short(); line = lines.next()) index(*line);
     }
-    stream.close();
     lock();  // closing any descriptor of a file unlocks it
     if (ftruncate(*file_, end_) != 0) throw OutputError(path_, errno);
+}
+
+void Journal::index(std::string_view line) {
+    const off_t start = std::exchange(end_, end_ + std::ssize(line) + 1);
+    try {
+        const Json json = parse_stored(line);
+        const Line place{start, static_cast<std::uint32_t>(line.size()), read_outcome(json).has_result()};
+        lines_[json.at("run")] = place;
+    } catch (const Json::exception&) {
+        return;  // which only means that its run is done again
+    }
 }
 
 Outcome Journal::get(std::size_t run) const {

@@ -33,6 +33,8 @@ private:
         bool has_result;
     };
 
+    void index(std::string_view line);
+
     std::filesystem::path path_;
     Descriptor file_;
     off_t end_ = 0;

@@ -117,7 +117,7 @@ class Result:
 def _is_series(file: Path) -> bool:
     if file.suffix != ".csv" or not file.exists():
         return False
-    with file.open(encoding="utf-8", errors="replace") as lines:
+    with file.open(encoding="utf-8-sig", errors="replace") as lines:
         return lines.readline() == _SERIES_HEADER
 
 
