@@ -1,5 +1,6 @@
 #include "tb/explore/json.h"
 
+#include <algorithm>
 #include <fstream>
 #include <utility>
 
@@ -18,17 +19,19 @@ public:
     static constexpr int deepest = 512;
 
     bool gets_too_deep(std::string_view piece) {
-        for (const char letter : piece) {
-            if (std::exchange(is_escaped_, letter == '\\' && !is_escaped_)) continue;
-            in_text_ ^= letter == '"';
-            if (in_text_) continue;
-            if (letter == ']' || letter == '}') --depth_;
-            if ((letter == '[' || letter == '{') && ++depth_ > deepest) return true;
-        }
-        return false;
+        return std::ranges::any_of(piece, [this](char letter) { return depth_after(letter) > deepest; });
     }
 
 private:
+    int depth_after(char letter) {
+        if (std::exchange(is_escaped_, letter == '\\' && !is_escaped_)) return depth_;
+        in_text_ ^= letter == '"';
+        if (in_text_) return depth_;
+        if (letter == ']' || letter == '}') --depth_;
+        if (letter == '[' || letter == '{') ++depth_;
+        return depth_;
+    }
+
     int depth_ = 0;
     bool in_text_ = false;
     bool is_escaped_ = false;

@@ -135,11 +135,11 @@ void Differences::compare(const Record& first, const Record& second) {
     for (const auto& [name, counts] : counters) add("counter", name, Unit::count, counts.first, counts.second);
 }
 
-void Differences::note_lone_distributions(const Record& record, const Record& other, const Side& other_side) {
-    for (const auto& entry : record.distributions) {
-        if (!other.distributions.contains(entry.first))
+void Differences::note_lone_distributions(const Record& having, const Record& lacking, const Side& its_side) {
+    for (const auto& entry : having.distributions) {
+        if (!lacking.distributions.contains(entry.first))
             notes.push_back(fmt::format("{} has no samples in {}.csv as twinbed writes them, so they are not compared.",
-                                        other_side.name, entry.first));
+                                        its_side.name, entry.first));
     }
 }
 

@@ -41,7 +41,7 @@ public:
 private:
     void pair_records();
     void compare(const Record& first, const Record& second);
-    void note_lone_distributions(const Record& record, const Record& other, const Side& other_side);
+    void note_lone_distributions(const Record& having, const Record& lacking, const Side& its_side);
     void compare_distributions(const Record& first, const Record& second);
     void add(const char* group, const std::string& name, Unit unit, std::optional<double> first,
              std::optional<double> second);
